@@ -1,0 +1,1 @@
+"""A DVC-versioned evaluation pipeline and regression gate for retrieval-augmented generation."""

@@ -1,0 +1,3 @@
+from ragpin.cli import main
+
+main()

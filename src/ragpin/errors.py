@@ -1,0 +1,21 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Bad input or state. The message names the place and the fix; commands exit with 2."""
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing when none is near."""
+    by_lower = {name.lower(): name for name in known}
+    near = get_close_matches(wrong.lower(), by_lower, n=1)
+    return f" Did you mean {by_lower[near[0]]!r}?" if near else ""
+
+
+def choices(wrong: str, known: Iterable[str]) -> str:
+    """The nearest of a few known names, or else all of them."""
+    names = list(known)
+    return suggestion(wrong, names) or f" Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Normalising, splitting, locating and reading text."""

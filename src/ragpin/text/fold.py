@@ -1,0 +1,69 @@
+"""Finding text whatever its whitespace and Unicode form."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Span = tuple[int, int]
+
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
+_TYPOGRAPHY = str.maketrans("‘’“”‐", "''\"\"-", _INVISIBLE)
+_ASCII_WIDTHS = np.array([not chr(code).isspace() for code in range(128)], np.int32)
+
+
+def fold(text: str) -> str:
+    """`text` without whitespace, in one Unicode form, with plain quotation marks."""
+    if not text.isascii():
+        text = _NON_ASCII.sub(lambda run: _decompose(run[0]), text)
+    return "".join(text.split())
+
+
+@lru_cache(maxsize=4096)
+def _decompose(run: str) -> str:
+    return unicodedata.normalize("NFKD", run).translate(_TYPOGRAPHY)
+
+
+class Folded:
+    """A folded text that can translate offsets to and from its source."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.text = fold(source)
+
+    @cached_property
+    def _offsets(self) -> NDArray[np.int32]:
+        """For each source offset, how many folded characters precede it."""
+        codes = np.frombuffer(self.source.encode("utf-32-le"), np.uint32)
+        widths = _ASCII_WIDTHS.take(codes, mode="clip")
+        wide = np.flatnonzero(codes > 127)
+        distinct, inverse = np.unique(codes[wide], return_inverse=True)
+        widths[wide] = np.array([len(fold(chr(code))) for code in distinct.tolist()])[inverse]
+        offsets = np.zeros(len(codes) + 1, np.int32)
+        np.cumsum(widths, out=offsets[1:])
+        return offsets
+
+    def to_folded(self, offset: int) -> int:
+        return int(self._offsets[offset])
+
+    def to_source(self, start: int, end: int) -> Span:
+        """The shortest source span that holds the folded characters from `start` to `end`."""
+        # A wider key would make NumPy convert the whole array for each search.
+        first, last = self._offsets.searchsorted(np.array([start + 1, end], np.int32))
+        return int(first) - 1, int(last)
+
+    def find(self, quote: str) -> list[Span]:
+        """Every source span that reads as `quote`."""
+        needle = fold(quote)
+        return [self.to_source(at, at + len(needle)) for at in occurrences(self.text, needle)]
+
+
+def occurrences(text: str, needle: str) -> Iterator[int]:
+    at = text.find(needle) if needle else -1
+    while at != -1:
+        yield at
+        at = text.find(needle, at + 1)

@@ -1,0 +1,56 @@
+"""Reading the text files that people hand to ragpin."""
+
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ragpin.errors import UserError
+
+
+class Record(NamedTuple):
+    place: str
+    """File and line, for messages."""
+    line: int
+    fields: dict[str, Any]
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, with any byte-order mark dropped and every line ending as LF."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    except FileNotFoundError:
+        raise UserError(f"{path} does not exist. Check the path.") from None
+
+
+def parse_jsonl(text: str, name: object) -> Iterator[Record]:
+    """One JSON object per line; blank lines are skipped."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (line := line.strip().lstrip("\ufeff")):
+            continue
+        place = f"{name}:{number}"
+        try:
+            yield Record(place, number, msgspec.json.decode(line, type=dict))
+        except msgspec.DecodeError as error:
+            if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+                raise UserError(f"{place}: a merge conflict. Resolve it first.") from None
+            raise UserError(f"{place}: {error}. Write one complete JSON object per line.") from None
+
+
+def field_name(name: str) -> str:
+    """A field's name as ragpin spells it, whatever its case and spacing."""
+    return "_".join(name.lower().replace("-", " ").split())
+
+
+def as_id(value: object, place: str, field: str) -> str:
+    """IDs are strings: 7 equals "7", while "007" and "NA" stay as they are."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
+        raise UserError(f"{place}: {field} is {value!r}. Give a string or a whole number.")
+    return unicodedata.normalize("NFC", str(value).strip())

@@ -1,0 +1,64 @@
+"""Paragraphs and sentences as offsets, in any script."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ragpin.text.fold import Span
+
+PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
+
+# A line break alone ends nothing, since text gets rewrapped. It does before a list item, and on
+# either side of a heading, a table row or a code fence.
+_BREAK = re.compile(
+    r"""
+      \n (?= [^\S\n]* (?: \n | [-*+•]\s | \d{1,3}[.)]\s | \#{1,6}\s | \| | ``` ) )
+    | (?P<stop> [.!?…] ) ["'’”»)\]*_]* (?= \s+ (?P<next> \S ) )
+    | [。！？؟۔।॥።։။។]+ [」』”’）"]*
+    """,
+    re.VERBOSE,
+)
+_WHOLE_LINE = re.compile(r"^[^\S\n]*(?:#{1,6}\s|\||```).*", re.MULTILINE)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[^\W\d]|al|approx|ca|cf|Co|Corp|Dr|Eq|etc|excl|Figs?|Inc|incl|Jr|Ltd|max|min|Mrs?|Ms"
+    r"|No|pp|Prof|Ref|Sec|St|vol|vs|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)|^\s*\d{1,3})\Z",
+    re.MULTILINE,
+)
+
+
+def trim(text: str, start: int, end: int) -> Span:
+    """The span without the whitespace at its ends."""
+    while start < end and text[start].isspace():
+        start += 1
+    while end > start and text[end - 1].isspace():
+        end -= 1
+    return start, end
+
+
+def paragraphs(text: str) -> Iterator[Span]:
+    return _between(text, [0, *(gap.end() for gap in PARAGRAPH_BREAK.finditer(text)), len(text)])
+
+
+def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
+    """Sentences, list items, headings and table rows. When in doubt, it does not split."""
+    end = len(text) if end is None else end
+    edges = [edge for line in _WHOLE_LINE.finditer(text, start, end) for edge in line.span()]
+    cuts = {start, end, *edges}
+    for found in _BREAK.finditer(text, start, end):
+        inside_line = bisect_right(edges, found.start()) % 2
+        if not inside_line and (not found["stop"] or _ends_sentence(text, found)):
+            cuts.add(found.end())
+    return _between(text, sorted(cuts))
+
+
+def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
+    at = stop.start()
+    if stop["next"].islower():
+        return text[at - 1 : at] == " "
+    return stop["stop"] != "." or not _ABBREVIATION.search(text, max(at - 8, 0), at)
+
+
+def _between(text: str, cuts: list[int]) -> Iterator[Span]:
+    spans = (trim(text, start, end) for start, end in pairwise(cuts))
+    return ((start, end) for start, end in spans if start < end)
