@@ -1,0 +1,87 @@
+"""The table of chunks, and their IDs."""
+
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from itertools import accumulate
+
+import pyarrow as pa
+from xxhash import xxh3_64_hexdigest
+
+from ragpin.corpus import splitters
+from ragpin.corpus.readers import Corpus
+from ragpin.corpus.settings import ChunkSettings
+from ragpin.progress import track
+
+SCHEMA = pa.schema(
+    [
+        ("chunk_id", pa.string()),
+        ("doc_id", pa.string()),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("text", pa.large_string()),
+    ]
+)
+PLACE_COLUMNS = ["chunk_id", "doc_id", "start", "end"]
+
+
+def chunk_corpus(corpus: Corpus, settings: ChunkSettings) -> pa.Table:
+    """Chunks in order of document and offset.
+
+    An ID comes from the document, the content and the ordinal among identical chunks there, so an
+    edit elsewhere in the document leaves it alone.
+    """
+    split = getattr(splitters, settings.kind)
+    ids, doc_ids, starts, ends, texts = [], [], [], [], []
+    for doc_id, text in track(corpus.items(), "Chunking documents", len(corpus)):
+        seen: dict[bytes, int] = {}
+        for start, end in split(text, settings.size, settings.overlap):
+            content = text[start:end].encode()
+            seen[content] = ordinal = seen.get(content, -1) + 1
+            ids.append(f"{doc_id}#{xxh3_64_hexdigest(content, ordinal)}")
+            doc_ids.append(doc_id)
+            starts.append(start)
+            ends.append(end)
+            texts.append(content)
+    return pa.table([ids, doc_ids, starts, ends, texts], schema=SCHEMA)
+
+
+class ChunkMap:
+    """Looks up the rows of a chunk table by ID or by place."""
+
+    def __init__(self, chunks: pa.Table) -> None:
+        self.ids: list[str] = chunks["chunk_id"].to_pylist()
+        self.doc_ids: list[str] = chunks["doc_id"].to_pylist()
+        self.starts: list[int] = chunks["start"].to_pylist()
+        self.ends: list[int] = chunks["end"].to_pylist()
+        self._reach: dict[str, tuple[int, list[int]]] = {}
+
+    @cached_property
+    def row_by_id(self) -> dict[str, int]:
+        return {chunk_id: row for row, chunk_id in enumerate(self.ids)}
+
+    def place(self, row: int) -> tuple[str, int, int]:
+        return self.doc_ids[row], self.starts[row], self.ends[row]
+
+    def overlapping(self, doc_id: str, start: int, end: int) -> list[int]:
+        if doc_id not in self._reach:
+            first, last = bisect_left(self.doc_ids, doc_id), bisect_right(self.doc_ids, doc_id)
+            self._reach[doc_id] = first, list(accumulate(self.ends[first:last], max))
+        first, reach = self._reach[doc_id]
+        rows = range(
+            first + bisect_right(reach, start),
+            bisect_left(self.starts, end, first, first + len(reach)),
+        )
+        return [row for row in rows if self.ends[row] > start]
+
+    def relevant(self, doc_id: str, start: int, end: int) -> list[int]:
+        """Chunks that share at least half of the shorter of the two, and the best one always."""
+        shared = {
+            row: min(end, self.ends[row]) - max(start, self.starts[row])
+            for row in self.overlapping(doc_id, start, end)
+        }
+        best = max(shared, key=shared.__getitem__, default=None)
+        return [
+            row
+            for row, size in shared.items()
+            if row == best or 2 * size >= min(end - start, self.ends[row] - self.starts[row])
+        ]

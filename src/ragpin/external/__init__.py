@@ -1,0 +1,1 @@
+"""Calls into a team's own functions, commands and services."""

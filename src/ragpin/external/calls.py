@@ -1,0 +1,77 @@
+"""Many requests to a team's own code, a bounded number at a time."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event
+from typing import Any, TypeVar
+
+from ragpin.errors import UserError
+from ragpin.external.processes import OneShot, Resident
+from ragpin.external.settings import CallSettings, Request
+from ragpin.progress import track
+from ragpin.text.wording import excerpt
+
+T = TypeVar("T")
+Channel = OneShot | Resident
+
+
+def call_all(
+    settings: CallSettings, requests: list[Request], read: Callable[[Any], T], cwd: Path
+) -> list[T]:
+    """The replies in the order of the requests, each passed through `read`.
+
+    The first failure ends the work: a missing reply is never taken for an empty one.
+    """
+    channels = [_open(settings, cwd) for _ in range(settings.concurrency)]
+    idle = SimpleQueue[Channel]()
+    for channel in channels:
+        idle.put(channel)
+    stopped = Event()
+
+    def call(request: Request) -> T:
+        channel = idle.get()
+        try:
+            if stopped.is_set():
+                raise UserError("it was not asked.")
+            return read(_parse(channel.ask(request)))
+        except UserError as error:
+            raise UserError(f"{request.failure}: {error}{channel.diagnostics()}") from None
+        finally:
+            idle.put(channel)
+
+    with ThreadPoolExecutor(settings.concurrency) as pool:
+        try:
+            replies = list(track(pool.map(call, requests), "Queries", len(requests)))
+            for channel in channels:
+                if isinstance(channel, Resident):
+                    channel.finish()
+            return replies
+        finally:
+            stopped.set()
+            for channel in channels:
+                channel.close()
+
+
+def _open(settings: CallSettings, cwd: Path) -> Channel:
+    if settings.kind == "python":
+        worker = [sys.executable, "-P", "-B", "-m", "ragpin.external.worker"]
+        return Resident([*worker, str(settings.target), str(settings.code)], cwd, settings.timeout)
+    try:
+        return OneShot(shlex.split(str(settings.cmd)), cwd, settings.timeout)
+    except ValueError as error:
+        raise UserError(f"cmd {settings.cmd!r}: {error}. Fix it in params.yaml.") from None
+
+
+def _parse(reply: bytes) -> Any:
+    try:
+        return json.loads(reply)
+    except ValueError:
+        raise UserError(
+            f"its reply is not JSON: {excerpt(reply.decode(errors='replace'), 200)!r}. "
+            "Print only the reply on stdout, and logs on stderr."
+        ) from None

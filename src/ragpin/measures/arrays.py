@@ -1,0 +1,36 @@
+"""Operations on rows that are sorted into groups, such as the hits of each query."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+def ranks(group: Ints) -> Ints:
+    """1, 2, 3… within each group."""
+    sizes = np.bincount(group)
+    return np.arange(1, len(group) + 1) - (np.cumsum(sizes) - sizes)[group]
+
+
+def first_of_each(key: Ints) -> Ints:
+    """The row where each key first occurs, in order."""
+    return np.sort(np.unique(key, return_index=True)[1])
+
+
+def total(group: Ints, values: NDArray[np.generic], groups: int) -> Floats:
+    return np.bincount(group, values, groups).astype(np.float64)
+
+
+def share(part: Floats, whole: NDArray[np.generic] | int) -> Floats:
+    """`part / whole`, and 0 where the whole is 0."""
+    return np.divide(part, whole, out=np.zeros(len(part)), where=np.not_equal(whole, 0))
+
+
+def union_length(group: Ints, start: Ints, end: Ints, groups: int) -> Floats:
+    """How much each group's spans cover, with overlap counted once."""
+    shift = group * (end.max(initial=0) + 1)  # lays the groups out on one line
+    order = np.argsort(start + shift)
+    start, end = (start + shift)[order], (end + shift)[order]
+    reached = np.concatenate([[0], np.maximum.accumulate(end)])[:-1]
+    return total(group[order], np.maximum(end - np.maximum(start, reached), 0), groups)

@@ -1,0 +1,34 @@
+"""Measures by name: FAMILY.NAME, with @k where there is a ranking to cut."""
+
+import re
+from typing import NamedTuple
+
+from ragpin.errors import UserError, choices
+
+RANK_MEASURES = ("success", "recall", "precision", "mrr", "ndcg", "map", "judged")
+FAMILIES = {
+    "doc": RANK_MEASURES,
+    "chunk": RANK_MEASURES,
+    "context": ("recall", "precision", "chars"),
+}
+
+
+class Measure(NamedTuple):
+    family: str
+    name: str
+    k: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Measure":
+        base, at, cut = text.partition("@")
+        family, _, name = base.partition(".")
+        if name not in FAMILIES.get(family, ()):
+            known = (
+                f"{family}.{name}{at}{cut}" for family in FAMILIES for name in FAMILIES[family]
+            )
+            raise UserError(f"{text!r} is not a measure.{choices(text, known)}")
+        if at and FAMILIES[family] is not RANK_MEASURES:
+            raise UserError(f"{text!r} takes no @k. Write {base}.")
+        if at and not re.fullmatch(r"[1-9][0-9]{0,8}", cut):
+            raise UserError(f"{text!r} needs a positive whole number after the @, as in {base}@5.")
+        return cls(family, name, int(cut) if at else None)

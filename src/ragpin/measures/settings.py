@@ -1,0 +1,18 @@
+"""The `context` and `score` params."""
+
+from typing import Annotated
+
+import msgspec
+
+Limit = Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None
+
+
+class ContextSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """What reaches the prompt: the first `k` hits, cut at `chars`."""
+
+    k: Limit = 5
+    chars: Limit = 4000
+
+
+class ScoreSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    measures: tuple[str, ...] = ()

@@ -1,0 +1,23 @@
+"""What a query should find, as places in the snapshot."""
+
+import msgspec
+
+
+class Passage(msgspec.Struct, frozen=True):
+    doc_id: str
+    start: int
+    end: int
+    grade: int
+    chunks: list[int]
+    """Rows of the chunk table that are relevant to this evidence."""
+
+
+class Truth(msgspec.Struct, omit_defaults=True):
+    id: str
+    identity: str
+    """Changes when a person changes the query or its labels, but not when they migrate."""
+    docs: dict[str, int] = {}
+    """Grades of the labelled documents, those of the evidence included."""
+    evidence: list[Passage] = []
+    tags: list[str] = []
+    generated: bool = False

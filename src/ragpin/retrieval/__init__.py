@@ -1,0 +1,1 @@
+"""Built-in indexes, and adapters for a team's own retriever."""

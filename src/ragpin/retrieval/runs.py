@@ -1,0 +1,24 @@
+"""A run: the hits of every query, as one table in order of query and rank."""
+
+import pyarrow as pa
+
+from ragpin.retrieval.ranking import Ranking
+
+# `start` and `end` are null for a hit that is only a document ID. `chunk` is a row of the chunk
+# table, and null for a hit that is not one of its chunks.
+SCHEMA = pa.schema(
+    [
+        ("query_id", pa.string()),
+        ("doc_id", pa.string()),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("chunk", pa.int32()),
+        ("score", pa.float64()),
+    ]
+)
+
+
+def run_of(ranking: Ranking, query_ids: list[str], chunks: pa.Table) -> pa.Table:
+    places = chunks.select(["doc_id", "start", "end"]).take(ranking.chunk)
+    queries = pa.array(query_ids, pa.string()).take(ranking.query)
+    return pa.table([queries, *places.columns, ranking.chunk, ranking.score], schema=SCHEMA)

@@ -1,0 +1,1 @@
+"""Queries generated from the corpus."""

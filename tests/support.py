@@ -1,0 +1,135 @@
+"""Real repositories to test in, and small inputs with known answers."""
+
+import contextlib
+import json
+import random
+import subprocess
+from pathlib import Path
+
+from click.testing import CliRunner
+from ruamel.yaml import YAML
+
+from ragpin.cli import main
+from ragpin.workflows.stages import STAGES
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
+
+
+def write_jsonl(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
+    return path
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder
+
+
+def made_up_word(chance):
+    return "".join(chance.choice("bdfgklmnprtvz") + chance.choice("aiou") for _ in range(4))
+
+
+def facts(count=100):
+    """Documents, and queries that BM25 answers perfectly. The first 20 have the tag `billing`."""
+    chance = random.Random(0)
+    docs, queries = {}, []
+    for number in range(count):
+        name = made_up_word(chance)
+        filler = [" ".join(made_up_word(chance) for _ in range(9)).capitalize() for _ in range(2)]
+        fact = f"The {name} archive keeps records for {number + 10} days."
+        docs[f"d{number}.md"] = f"# Page {number}\n\n{filler[0]}.\n\n{fact}\n\n{filler[1]}.\n"
+        queries.append(
+            {
+                "id": f"q{number}",
+                "query": f"how long does {name} keep records",
+                "evidence": [{"doc_id": f"d{number}.md", "quote": fact}],
+                "answer_must_contain": [f"{number + 10} days"],
+                "tags": ["billing" if number < 20 else "general"],
+            }
+        )
+    return docs, queries
+
+
+class Repo:
+    def __init__(self, root):
+        self.root = root
+
+    def __truediv__(self, name):
+        return self.root / name
+
+    def ragpin(self, *arguments, expect=0, **options):
+        with contextlib.chdir(self.root):
+            result = CliRunner().invoke(main, [str(it) for it in arguments], **options)
+        assert "Traceback (most recent call last):\n" not in result.stderr.split("  stderr:")[0]
+        assert expect is None or result.exit_code == expect, result.output
+        return result
+
+    def run(self, *command, expect=0):
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True)
+        assert expect is None or done.returncode == expect, done.stdout + done.stderr
+        return done
+
+    def git(self, *arguments, expect=0):
+        return self.run("git", *arguments, expect=expect).stdout
+
+    def dvc(self, *arguments, expect=0):
+        done = self.run("dvc", *arguments, expect=expect)
+        return done.stdout + done.stderr
+
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "--message", "Change")
+
+    def stages(self, until=None, expect=0):
+        """Run the stages without DVC, for tests that are not about DVC; stop at a failure."""
+        for name in STAGES:
+            result = self.ragpin("stage", name, expect=None)
+            if result.exit_code or name == until:
+                break
+        assert result.exit_code == expect, result.output
+        return result
+
+    def set(self, **params):
+        """`chunk__size=400` sets chunk.size; a dict is merged into its section."""
+        yaml = YAML()
+        values = yaml.load(self / "params.yaml")
+        for key, value in params.items():
+            section, _, name = key.partition("__")
+            values[section].update({name: value} if name else value)
+        yaml.dump(values, self / "params.yaml")
+
+    def edit(self, name, old, new):
+        text = (self / name).read_text("utf-8")
+        assert old in text
+        (self / name).write_text(text.replace(old, new), "utf-8")
+
+    def metrics(self, name="retrieval"):
+        return json.loads((self / f"metrics/{name}.json").read_text())
+
+    @property
+    def evalset(self):
+        return read_jsonl(self / "evals/evalset.jsonl")
+
+    @evalset.setter
+    def evalset(self, rows):
+        write_jsonl(self / "evals/evalset.jsonl", rows)
+
+    def files(self):
+        """The content of everything that Git tracks or would track."""
+        names = self.git("ls-files", "-zco", "--exclude-standard").split("\0")
+        return {name: (self / name).read_bytes() for name in names if (self / name).is_file()}
+
+
+def new_project(folder, docs, queries, *options):
+    write_files(folder / "docs", docs)
+    write_jsonl(folder / "labels.jsonl", queries)
+    arguments = "project", "--corpus", "docs", "--evalset", "labels.jsonl", *options
+    Repo(folder).ragpin("init", *arguments)
+    return Repo(folder / "project")
