@@ -1,0 +1,82 @@
+stages:
+  snapshot:
+    cmd: ragpin stage snapshot
+    params: [corpus]
+    deps:
+      - ${code}
+      - ${corpus.path}
+    outs:
+      - data/build/corpus.snapshot.jsonl
+      - data/corpus.snapshot.sha256: {cache: false}
+
+  chunk:
+    cmd: ragpin stage chunk
+    params: [chunk]
+    deps:
+      - ${code}
+      - data/build/corpus.snapshot.jsonl
+    outs:
+      - data/build/chunks.parquet
+
+  index:
+    cmd: ragpin stage index
+    params: [index]
+    deps:
+      - ${code}
+      - data/build/chunks.parquet
+    outs:
+      - data/build/index
+
+  synth:
+    cmd: ragpin stage synth
+    params: [synth]
+    deps:
+      - ${code}
+      - data/build/corpus.snapshot.jsonl
+    outs:
+      - evals/synthetic.jsonl: {cache: false, persist: true}
+      - data/build/synthetic.inputs.jsonl
+
+  labels:
+    cmd: ragpin stage labels
+    params: [labels]
+    deps:
+      - ${code}
+      - ${labels.evalset}
+      - evals/labels.lock.jsonl
+      - evals/synthetic.jsonl
+      - data/build/synthetic.inputs.jsonl
+      - data/build/corpus.snapshot.jsonl
+      - data/build/chunks.parquet
+    outs:
+      - data/build/queries.jsonl
+      - data/build/labels.jsonl
+
+  retrieve:
+    cmd: ragpin stage retrieve
+    params: [retriever]
+    deps:
+      - ${code}
+      - ${retriever.code}
+      - data/build/corpus.snapshot.jsonl
+      - data/build/chunks.parquet
+      - data/build/index
+      - data/build/queries.jsonl
+    outs:
+      - data/build/run.parquet
+
+  score:
+    cmd: ragpin stage score
+    params: [context, score, gate.measures, gate.floors]
+    deps:
+      - ${code}
+      - data/build/labels.jsonl
+      - data/build/run.parquet
+    outs:
+      - metrics/retrieval.queries.jsonl: {cache: false}
+    metrics:
+      - metrics/retrieval.json: {cache: false}
+    plots:
+      - metrics/plots/recall_by_k.csv: {cache: false, x: k, y: recall, title: Recall by k}
+      - metrics/plots/context_recall_by_size.csv:
+          {cache: false, x: chars, y: recall, title: Context recall by size}

@@ -1,0 +1,45 @@
+# Every stage depends on this path, so a change to it reruns the pipeline.
+code: src/ragpin
+
+corpus:
+  path: data/corpus # a folder, or one JSONL file
+
+chunk:
+  kind: recursive # recursive | fixed | markdown | document
+  size: 800 # characters
+  overlap: 0
+
+index:
+  kind: bm25 # bm25 | tfidf
+  language: english
+  k1: 1.2
+  b: 0.75
+
+synth:
+  kind: offline # none | offline
+  count: 200
+  seed: 0
+
+labels:
+  evalset: evals/evalset.jsonl
+
+retriever:
+  kind: builtin # builtin | python | command
+  depth: 100
+  # The file or folder whose change reruns your own retriever. DVC needs the key for every kind.
+  code: src/ragpin
+
+# What your application puts in its prompt; null lifts a limit.
+context:
+  k: 5
+  chars: 4000
+
+score:
+  measures: [doc.success@5, doc.recall@5, doc.mrr@10, doc.ndcg@10,
+             chunk.success@5, chunk.recall@5, chunk.mrr@10, chunk.ndcg@10,
+             context.recall, context.precision, context.chars]
+
+gate:
+  measures: [doc.recall@5, doc.mrr@10, chunk.recall@5, chunk.mrr@10, context.recall]
+  max_drop: 0.05 # relative
+  floors: {} # e.g. {doc.success@5: 0.80, doc.mrr@10: 0.60}

@@ -1,0 +1,21 @@
+"""The command line: each command parses, calls one function, and prints."""
+
+import click
+
+from ragpin.cli import decide, look, set_up
+from ragpin.cli.shell import Shell
+
+
+@click.group(cls=Shell, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ragpin")
+def main() -> None:
+    """Evaluate retrieval-augmented generation, and stop regressions before they merge.
+
+    Exit codes: 0 fine, 1 a regression or something left to do, 2 bad input or cannot judge.
+    """
+
+
+for module in (set_up, look, decide):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

@@ -1,0 +1,64 @@
+"""What all commands share: results on stdout, progress on stderr, and three exit codes."""
+
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ragpin.errors import UserError
+from ragpin.progress import log
+from ragpin.text.printable import printable
+
+if TYPE_CHECKING:
+    from ragpin.project.layout import Project
+    from ragpin.report.blocks import Block
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        colour = "yellow" if record.levelno >= logging.WARNING else None
+        click.secho(printable(record.getMessage()), fg=colour, err=True)
+
+
+class Shell(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        log.handlers, log.propagate = [_Notes()], False
+        log.setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (UserError, OSError) as error:
+            click.echo(f"{click.style('Error:', fg='red')} {printable(str(error))}", err=True)
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("\nInterrupted.", err=True)
+        except Exception:  # Python's own exit code, 1, would read as a regression
+            import traceback
+
+            traceback.print_exc()
+        ctx.exit(2)
+
+
+def project() -> "Project":
+    from ragpin.project.layout import Project
+
+    return Project.find()
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def show_blocks(blocks: Iterable["Block"]) -> None:
+    from ragpin.report.terminal import render
+
+    click.echo(render(blocks))
+
+
+def show_json(value: object) -> None:
+    import json
+
+    import msgspec
+
+    click.echo(json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False))

@@ -1,0 +1,57 @@
+"""How one measure moved over a set of paired queries."""
+
+from typing import Literal
+
+import msgspec
+
+from ragpin.gate.pairing import Pair, columns
+from ragpin.measures.results import DECIMALS, mean
+from ragpin.measures.statistics import ALPHA, paired_t
+
+Status = Literal["ok", "warning", "failed", "not gated"]
+
+# Values are stored rounded, which must not tip a drop of exactly the limit over it.
+ROUNDING = 10.0**-DECIMALS
+
+
+class Change(msgspec.Struct):
+    measure: str
+    scope: str
+    """Which queries: the eval set, the generated ones, or a tag."""
+    queries: int
+    before: float
+    after: float
+    relative: float | None
+    interval: tuple[float, float] | None
+    p: float | None
+    status: Status = "not gated"
+
+    @property
+    def significant(self) -> bool:
+        return self.p is not None and self.p < ALPHA
+
+    def fell_past(self, max_drop: float) -> bool:
+        return self.after < self.before * (1 - max_drop) - ROUNDING
+
+    def apply_rule(self, max_drop: float, needs_significance: bool = False) -> None:
+        if self.fell_past(max_drop) and (self.significant or not needs_significance):
+            self.status = "failed"
+        else:
+            self.status = "warning" if self.after < self.before and self.significant else "ok"
+
+
+def change_in(measure: str, scope: str, pairs: list[Pair]) -> Change | None:
+    before, after = columns(pairs, measure)
+    if not before:
+        return None
+    old, new, test = mean(before), mean(after), paired_t(before, after)
+    return Change(
+        measure,
+        scope,
+        len(before),
+        old,
+        new,
+        (new - old) / old if old else None,
+        (test.low, test.high) if test else None,
+        test.p if test else None,
+    )

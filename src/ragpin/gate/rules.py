@@ -1,0 +1,38 @@
+"""The `gate` params."""
+
+from typing import Annotated
+
+import msgspec
+
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+DEFAULT_MEASURES = (
+    "doc.recall@5",
+    "doc.mrr@10",
+    "chunk.recall@5",
+    "chunk.mrr@10",
+    "context.recall",
+)
+
+
+class Rules(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    measures: tuple[str, ...] = DEFAULT_MEASURES
+    max_drop: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.05
+    floors: dict[str, Share] = {}
+
+    def stricter(self, other: "Rules") -> "Rules":
+        floors = {
+            name: max(self.floors.get(name, 0), other.floors.get(name, 0))
+            for name in self.floors | other.floors
+        }
+        measures = tuple(dict.fromkeys([*self.measures, *other.measures]))
+        return Rules(measures, min(self.max_drop, other.max_drop), floors)
+
+
+class GateSettings(Rules, frozen=True):
+    base: str = "main"
+    """The revision to compare with when a command names none."""
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.measures, self.max_drop, self.floors)

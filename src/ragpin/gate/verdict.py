@@ -1,0 +1,181 @@
+"""Pass, regression, or cannot judge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from ragpin.gate.changes import Change
+from ragpin.gate.comparison import EVAL_SET, Comparison, comparable, compare, of_kind
+from ragpin.gate.pin import Pin
+from ragpin.gate.rules import Rules
+from ragpin.measures.results import Results, means
+from ragpin.text.wording import queries, some
+
+BASELINE = "the baseline"
+ACCEPT = 'ragpin accept --reason "…"'
+MOST_GENERATED_LOST = 0.2
+MOST_UNPINNED = 0.2
+
+Outcome = Literal["pass", "regression", "cannot judge"]
+EXIT_CODES: dict[Outcome, int] = {"pass": 0, "regression": 1, "cannot judge": 2}
+
+
+class Base(NamedTuple):
+    name: str
+    results: Results | None
+    pin_changed: bool
+    """This change brings a baseline of its own, so it is a deliberate one."""
+
+
+class Floor(NamedTuple):
+    measure: str
+    floor: float
+    value: float
+
+
+@dataclass
+class Verdict:
+    rules: Rules
+    obstacles: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    reason: str | None = None
+    """Why this change has a new baseline, if it has one."""
+    binding: list[Comparison] = field(default_factory=list)
+    shown: list[Comparison] = field(default_factory=list)
+    floors: list[Floor] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> Outcome:
+        return "cannot judge" if self.obstacles else "regression" if self.failures else "pass"
+
+
+def decide(current: Results, rules: Rules, pin: Pin, base: Base) -> Verdict:
+    rules = rules.stricter(pin.rules)
+    verdict = Verdict(rules, reason=pin.reason if base.pin_changed else None)
+    pinned = compare(BASELINE, pin, current, rules)
+    verdict.shown, verdict.binding = [pinned], [pinned]
+    if base.results is None:
+        verdict.notes.append(f"{base.name} has no usable results, so only the baseline counts.")
+    else:
+        verdict.shown.insert(0, compare(base.name, base.results, current, rules))
+        if not base.pin_changed:
+            verdict.binding = list(verdict.shown)
+
+    _check_measures(verdict)
+    for comparison in verdict.binding:
+        verdict.obstacles += _incomparable(comparison, current, rules)
+    _check_losses(verdict, verdict.binding[0])
+    _check_floors(verdict, current, pin)
+    judged = any(it.status != "not gated" for one in verdict.binding for it in one.changes)
+    if not (judged or verdict.floors or verdict.failures or verdict.obstacles):
+        verdict.obstacles.append(
+            "No gated measure could be compared on any query. Check gate.measures, or pin "
+            f"these results: {ACCEPT}"
+        )
+    verdict.notes += [f"{family}.* is absent: {why}." for family, why in current.absent.items()]
+    verdict.notes += _advice(pinned, current, rules)
+    return verdict
+
+
+def _check_measures(verdict: Verdict) -> None:
+    """One sentence serves both references where they agree."""
+    agreeing: dict[tuple[object, ...], tuple[Change, list[str]]] = {}
+    for comparison in verdict.binding:
+        for change in comparison.changes + comparison.slices:
+            _, names = agreeing.setdefault(msgspec.structs.astuple(change), (change, []))
+            names.append(comparison.name)
+    for change, names in agreeing.values():
+        fell = _fell(change, " and ".join(names))
+        if change.status == "failed":
+            noise = "" if change.significant else ", though within noise"
+            limit = f"past the limit of {verdict.rules.max_drop:.1%}"
+            verdict.failures.append(f"{fell}: {limit}{noise}.")
+        elif change.status == "warning":
+            verdict.warnings.append(f"{fell}: within the limit, but more than noise.")
+
+
+def _check_losses(verdict: Verdict, comparison: Comparison) -> None:
+    """Deleting the queries that broke must not turn the gate green."""
+    labelled, generated = comparison.labelled, comparison.generated
+    failed = {(change.measure, change.scope) for change in comparison.failures}
+    lost = queries(len(labelled.removed) + len(labelled.relabelled))
+    verdict.failures += [
+        f"With {lost} removed or relabelled and so counted as 0, {_fell(change, comparison.name)}."
+        for change in comparison.with_losses
+        if (change.measure, change.scope) not in failed
+    ]
+    gone = len(generated.removed) + len(generated.relabelled)
+    if gone > MOST_GENERATED_LOST * (had := gone + len(generated.pairs)):
+        verdict.obstacles.append(
+            f"{gone} of the {had} generated queries of {comparison.name} are gone. "
+            f"If that is intended: {ACCEPT}"
+        )
+
+
+def _check_floors(verdict: Verdict, current: Results, pin: Pin) -> None:
+    values = means(of_kind(current, generated=False))
+    for measure, floor in verdict.rules.floors.items():
+        if not comparable(measure, pin, current):
+            continue
+        if measure not in values:
+            verdict.obstacles.append(
+                f"{measure} has a floor, but no query of the eval set defines it. Add labels that "
+                f"do, or remove the floor and run: {ACCEPT}"
+            )
+            continue
+        verdict.floors.append(Floor(measure, floor, values[measure]))
+        if values[measure] < floor:
+            verdict.failures.append(
+                f"{measure} is {values[measure]:.4f}, under its floor of {floor:g}."
+            )
+
+
+def _incomparable(comparison: Comparison, current: Results, rules: Rules) -> Iterator[str]:
+    reference, name = comparison.reference, comparison.name
+    for limit, then in reference.inputs["context"].items():
+        now = current.inputs["context"].get(limit)
+        if now is None or now > then:
+            yield (
+                f"context.{limit} is {now or 'lifted'}, and {then} in {name}. A larger context "
+                f"finds more by itself. If your application has changed: {ACCEPT}"
+            )
+    lacking = means(reference.queries).keys() - means(current.queries).keys()
+    if lacked := [measure for measure in rules.measures if measure in lacking]:
+        yield (
+            f"The results lack {', '.join(lacked)}, which {name} has and the gate checks. "
+            f"If that is intended: {ACCEPT}"
+        )
+
+
+def _advice(pinned: Comparison, current: Results, rules: Rules) -> Iterator[str]:
+    if pinned.reference.inputs["chunk"] != current.inputs["chunk"]:
+        yield (
+            "The chunker is not the baseline's, so chunk.* is neither gated against it nor "
+            f"floored. To gate it again: {ACCEPT}"
+        )
+    better = [
+        change.measure
+        for change in pinned.changes
+        if change.status == "ok" and change.after > change.before * (1 + rules.max_drop)
+    ]
+    if better:
+        names = some(dict.fromkeys(better))
+        yield f"The results beat the baseline on {names}. Keep the gain: {ACCEPT}"
+    paired = len(pinned.labelled.pairs) + len(pinned.generated.pairs)
+    unpinned = len(pinned.labelled.added) + len(pinned.labelled.relabelled)
+    if unpinned > MOST_UNPINNED * (unpinned + len(pinned.labelled.pairs)) or paired < (
+        1 - MOST_UNPINNED
+    ) * len(current.queries):
+        yield f"The baseline lacks {queries(len(current.queries) - paired)}. Pin them: {ACCEPT}"
+
+
+def _fell(change: Change, reference: str) -> str:
+    where = "" if change.scope == EVAL_SET else f" ({change.scope})"
+    return (
+        f"{change.measure}{where} fell {-(change.relative or 0):.1%} against {reference}, "
+        f"from {change.before:.4f} to {change.after:.4f}"
+    )

@@ -1,0 +1,1 @@
+"""Labels that pin text: the eval set, its lock, and migrations."""

@@ -1,0 +1,227 @@
+"""The eval set: queries and their labels, as people write them."""
+
+import codecs
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ragpin.errors import UserError, suggestion
+from ragpin.text.digest import digest
+from ragpin.text.records import Record, as_id, field_name, parse_jsonl, read_text
+
+Row = dict[str, Any]
+
+LABEL_FIELDS = ("expected_doc_ids", "evidence", "relevant_chunk_ids")
+ANSWER_FIELDS = ("answer_must_contain", "reference_answer", "unanswerable")
+FIELDS = ("id", "query", *LABEL_FIELDS, *ANSWER_FIELDS, "tags")
+EVIDENCE_FIELDS = ("doc_id", "quote", "grade", "start")
+HIGHEST_GRADE = 1000
+
+
+class Label(msgspec.Struct, frozen=True):
+    """A quote in a document, a whole document, or a chunk that has yet to become a quote."""
+
+    doc_id: str
+    grade: int = 1
+    quote: str | None = None
+    start: int | None = None
+    chunk_id: str | None = None
+    written: Row = {}
+    """The evidence as it stands in the file, with any fields of the user's own."""
+
+
+class Query(msgspec.Struct, frozen=True):
+    id: str
+    text: str
+    labels: list[Label]
+    tags: list[str]
+    must_contain: list[str]
+    reference_answer: str | None
+    unanswerable: bool
+    source: Record
+
+
+def read_queries(path: Path) -> list[Query]:
+    return parse_queries(parse_jsonl(read_text(path), path))
+
+
+def parse_queries(records: Iterable[Record]) -> list[Query]:
+    queries: dict[str, Query] = {}
+    for record in records:
+        query = parse_query(record)
+        if query.id in queries:
+            raise UserError(
+                f"{record.place}: the query ID {query.id!r} is already used at "
+                f"{queries[query.id].source.place}. Give each query its own ID."
+            )
+        queries[query.id] = query
+    return list(queries.values())
+
+
+def parse_query(record: Record) -> Query:
+    place = record.place
+    row = _respelt(record.fields, FIELDS)
+    text = _text(_required(row, "query", place), place, "query")
+    labels = [
+        *(Label(name, grade) for name, grade in _graded(row, "expected_doc_ids", place)),
+        *(_evidence(item, place) for item in _listed(row.get("evidence"))),
+        *(
+            Label(name.rpartition("#")[0], grade, chunk_id=name)
+            for name, grade in _graded(row, "relevant_chunk_ids", place)
+        ),
+    ]
+    reference = row.get("reference_answer")
+    query = Query(
+        as_id(_required(row, "id", place), place, "id"),
+        text,
+        labels,
+        sorted({as_id(tag, place, "a tag") for tag in _listed(row.get("tags"))}),
+        [_text(x, place, "answer_must_contain") for x in _listed(row.get("answer_must_contain"))],
+        None if reference in (None, "") else _text(reference, place, "reference_answer"),
+        _convert(row.get("unanswerable") or False, bool, place, "unanswerable"),
+        record._replace(fields=row),
+    )
+    if query.unanswerable and any(label.grade for label in labels):
+        raise UserError(f"{place}: an unanswerable query has labels. Remove one or the other.")
+    if not (labels or query.unanswerable or query.must_contain or query.reference_answer):
+        hint = "".join(suggestion(name, LABEL_FIELDS) for name in row if name not in FIELDS)
+        raise UserError(
+            f"{place}: query {query.id} has no labels. Add expected_doc_ids or evidence, "
+            f'or "unanswerable": true.{hint}'
+        )
+    return query
+
+
+def check_together(labelled: list[Query], generated: list[Query], name: object) -> None:
+    if not any(query.labels for query in labelled + generated):
+        raise UserError(
+            f"{name} holds no labelled queries, and none were generated. "
+            "Add some, or set synth.kind to offline."
+        )
+    taken = {query.id for query in generated}
+    for query in labelled:
+        if query.id in taken:
+            raise UserError(
+                f"{query.source.place}: {query.id} is a generated query's ID. Give it its own."
+            )
+
+
+def content_digest(queries: Iterable[Query]) -> str:
+    """The same for two files that differ only in layout, order or the user's own fields."""
+    return digest(
+        {query.id: [query.source.fields.get(name) for name in FIELDS] for query in queries}
+    )
+
+
+def with_labels(query: Query, labels: list[Label]) -> Row:
+    """The query's row with other labels, and all else as it was written."""
+    row = dict(query.source.fields)
+    docs: dict[str, int] = {}
+    for label in labels:
+        if label.quote is None and label.chunk_id is None:
+            docs[label.doc_id] = max(label.grade, docs.get(label.doc_id, 0))
+    chunks = {label.chunk_id: label.grade for label in labels if label.chunk_id}
+    for field, graded in (("expected_doc_ids", docs), ("relevant_chunk_ids", chunks)):
+        if list(graded.items()) != _graded(row, field, query.source.place):
+            row[field] = graded if isinstance(row.get(field), dict) else list(graded)
+    row["evidence"] = [evidence_row(label) for label in labels if label.quote is not None]
+    return {name: value for name, value in row.items() if value or name not in LABEL_FIELDS}
+
+
+def evidence_row(label: Label) -> Row:
+    row = label.written | {"doc_id": label.doc_id, "quote": label.quote}
+    if label.grade != 1:
+        row["grade"] = label.grade
+    if label.start is not None:
+        row["start"] = label.start
+    return row
+
+
+def rewrite(
+    original: bytes, changed: Mapping[int, Row | None] = {}, added: Iterable[Row] = ()
+) -> bytes:
+    """Replace or remove lines by number and append others. The rest keep every byte."""
+    body = original.removeprefix(codecs.BOM_UTF8)
+    ending = b"\r\n" if b"\r\n" in body else b"\n"
+
+    def encode(row: Row) -> bytes:
+        return json.dumps(row, ensure_ascii=False).encode() + ending
+
+    lines = body.splitlines(keepends=True)
+    for number, row in changed.items():
+        lines[number - 1] = b"" if row is None else encode(row)
+    kept, appended = b"".join(lines), b"".join(map(encode, added))
+    if appended and kept and not kept.endswith((b"\n", b"\r")):
+        kept += ending
+    return original[: len(original) - len(body)] + kept + appended
+
+
+def _evidence(item: object, place: str) -> Label:
+    if not isinstance(item, dict):
+        raise UserError(f'{place}: evidence is {item!r}. Write {{"doc_id": …, "quote": …}}.')
+    row = _respelt(item, EVIDENCE_FIELDS)
+    start = row.get("start")
+    return Label(
+        as_id(_required(row, "doc_id", place), place, "doc_id"),
+        _grade(row.get("grade"), place),
+        _text(_required(row, "quote", place), place, "quote"),
+        None if start is None else _convert(start, int, place, "start"),
+        written=row,
+    )
+
+
+def _graded(row: Row, field: str, place: str) -> list[tuple[str, int]]:
+    value = row.get(field)
+    pairs = value.items() if isinstance(value, dict) else ((name, 1) for name in _listed(value))
+    graded: dict[str, int] = {}
+    for written, grade in pairs:
+        name = as_id(written, place, field)
+        graded[name] = max(_grade(grade, place), graded.get(name, 0))
+    return list(graded.items())
+
+
+def _grade(value: object, place: str) -> int:
+    grade = 1 if value is None else _convert(value, int, place, "grade")
+    if not 0 <= grade <= HIGHEST_GRADE:
+        raise UserError(f"{place}: grade is {value!r}. Use 0 for not relevant, and 1, 2, … above.")
+    return grade
+
+
+def _respelt(row: Row, known: tuple[str, ...]) -> Row:
+    return {
+        name if name in known or field_name(name) not in known else field_name(name): value
+        for name, value in row.items()
+    }
+
+
+def _required(row: Row, field: str, place: str) -> object:
+    if row.get(field) is None:
+        near = [name for name in row if name != field and suggestion(name, [field])]
+        fix = f"Rename {near[0]!r}" if near else "Add it"
+        raise UserError(f"{place}: the field {field!r} is missing. {fix}.")
+    return row[field]
+
+
+def _listed(value: object) -> list[Any]:
+    return [] if value in (None, "") else value if isinstance(value, list) else [value]
+
+
+def _text(value: object, place: str, field: str) -> str:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, str | int | float)
+        or not str(value).strip()
+    ):
+        raise UserError(f"{place}: {field} is {value!r}. Give some text.")
+    return str(value)
+
+
+def _convert(value: object, kind: type[Any], place: str, field: str) -> Any:
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError:
+        wanted = "true or false" if kind is bool else "a whole number"
+        raise UserError(f"{place}: {field} is {value!r}. Give {wanted}.") from None

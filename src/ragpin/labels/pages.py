@@ -1,0 +1,111 @@
+"""Documents as anchors see them: their words, without markup or layout."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from ragpin.corpus.readers import Corpus
+from ragpin.labels.lock import Surroundings
+from ragpin.text.digest import digest
+from ragpin.text.fold import Folded, Span, fold
+from ragpin.text.markup import blank_markup, readable
+from ragpin.text.sentences import PARAGRAPH_BREAK, sentences
+
+CONTEXT_CHARS = 48
+# In text with no sentence breaks, this much on each side of a quote counts as its sentence.
+SENTENCE_REACH = 600
+
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+\S.*|^\S.*\n(?:={3,}|-{3,}|~{3,})[ \t]*$", re.MULTILINE)
+
+
+class Page:
+    def __init__(self, doc_id: str, text: str) -> None:
+        self.doc_id = doc_id
+        self.text = text
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.text)
+
+    @cached_property
+    def literal(self) -> Folded:
+        return Folded(self.text)
+
+    @cached_property
+    def words(self) -> Folded:
+        return Folded(blank_markup(self.text))
+
+    def find(self, quote: str, near: int | None = None) -> list[Span]:
+        """Where the quote may be meant: the occurrence nearest to `near`, or else all of them."""
+        if near is not None and near >= 0 and quote == quote.strip():  # noqa: SIM102
+            if self.text.startswith(quote, near):
+                return [(near, near + len(quote))]
+        spans = self.literal.find(quote)
+        if near is not None and spans:
+            return [min(spans, key=lambda span: abs(span[0] - near))]
+        return [span for span in spans if not any(map(self.inside_word, span))] or spans
+
+    def inside_word(self, offset: int) -> bool:
+        return 0 < offset < len(self.text) and self.text[offset - 1 : offset + 1].isalnum()
+
+    def to_words(self, span: Span) -> Span:
+        return self.words.to_folded(span[0]), self.words.to_folded(span[1])
+
+    def sentence_around(self, span: Span) -> Span:
+        """The sentences that a span touches."""
+        start, end = span
+        first = max(self._paragraph(start)[0], start - SENTENCE_REACH)
+        last = min(self._paragraph(end - 1)[1], end + SENTENCE_REACH)
+        touched = [at for at in sentences(self.text, first, last) if at[0] < end and at[1] > start]
+        return (min(touched[0][0], start), max(touched[-1][1], end)) if touched else span
+
+    def surroundings(self, quote: Span) -> Surroundings:
+        sentence = self.sentence_around(quote)
+        start, end = self.to_words(sentence)
+        first, last = self.to_words(quote)
+        return Surroundings(
+            readable(self.words.source[slice(*sentence)]),
+            (first - start, last - start),
+            self._readable(max(start - CONTEXT_CHARS, 0), start),
+            self._readable(end, min(end + CONTEXT_CHARS, len(self.words.text))),
+            self.landmarks(start, end),
+        )
+
+    def landmarks(self, start: int, end: int) -> tuple[str, str, str, str]:
+        """What tells apart the copies of a sentence, given by its offsets in `words`."""
+        text = self.words.text
+        first, last = self.words.to_source(start, end) if start < end else (0, 1)
+        opens, closes = self.to_words((self._paragraph(first)[0], self._paragraph(last - 1)[1]))
+        heading = bisect_right(self._headings, first, key=lambda found: found[0]) - 1
+        parts = (
+            self._headings[heading][1] if heading >= 0 else "",
+            text[max(opens, start - SENTENCE_REACH) : start]
+            + text[end : min(closes, end + SENTENCE_REACH)],
+            text[max(opens - CONTEXT_CHARS, 0) : opens],
+            text[closes : closes + CONTEXT_CHARS],
+        )
+        return tuple(digest(part)[:6] if part else "" for part in parts)  # type: ignore[return-value]
+
+    def _readable(self, start: int, end: int) -> str:
+        if start >= end:
+            return ""
+        return readable(self.words.source[slice(*self.words.to_source(start, end))])
+
+    def _paragraph(self, offset: int) -> Span:
+        after = bisect_right(self._breaks, offset, hi=len(self._breaks) - 1)
+        return self._breaks[after - 1], self._breaks[after]
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        return [0, *(gap.end() for gap in PARAGRAPH_BREAK.finditer(self.text)), len(self.text)]
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, str]]:
+        source = self.words.source
+        return [
+            (at.start(), fold(source[slice(*at.span())])) for at in _HEADING.finditer(self.text)
+        ]
+
+
+def pages_of(corpus: Corpus) -> dict[str, Page]:
+    return {doc_id: Page(doc_id, text) for doc_id, text in corpus.items()}

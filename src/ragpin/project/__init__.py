@@ -1,0 +1,1 @@
+"""A project on disk: params, stored formats, Git and DVC."""

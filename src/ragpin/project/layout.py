@@ -1,0 +1,66 @@
+"""Where a project keeps its files."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from ragpin.errors import UserError
+from ragpin.project.git import Git
+from ragpin.project.params import Params, read_params
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.git = Git(root)
+        self.params_file = root / "params.yaml"
+        self.pipeline = root / "dvc.yaml"
+        self.cache = root / ".ragpin"
+
+        self.checksum = root / "data/corpus.snapshot.sha256"
+        self.build = root / "data/build"
+        self.snapshot = self.build / "corpus.snapshot.jsonl"
+        self.chunks = self.build / "chunks.parquet"
+        self.index = self.build / "index"
+        self.synthetic_inputs = self.build / "synthetic.inputs.jsonl"
+        self.queries = self.build / "queries.jsonl"
+        self.labels = self.build / "labels.jsonl"
+        self.run = self.build / "run.parquet"
+
+        self.synthetic = root / "evals/synthetic.jsonl"
+        self.unanchored = root / "evals/unanchored.jsonl"
+        self.lock = root / "evals/labels.lock.jsonl"
+        self.migrations = root / "evals/migrations"
+        self.baseline = root / "evals/baseline.jsonl"
+
+        self.means = root / "metrics/retrieval.json"
+        self.results = root / "metrics/retrieval.queries.jsonl"
+        self.plots = root / "metrics/plots"
+
+    @classmethod
+    def find(cls) -> "Project":
+        """The project in or above the working folder. Paths stay relative, for short messages."""
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if (project := cls(Path(os.path.relpath(folder)))).exists:
+                return project
+        raise UserError("There is no ragpin project here. Change to one, or run: ragpin init")
+
+    @property
+    def exists(self) -> bool:
+        return self.pipeline.is_file() and b"ragpin stage" in self.pipeline.read_bytes()
+
+    @cached_property
+    def params(self) -> Params:
+        return read_params(self.params_file)
+
+    @property
+    def corpus(self) -> Path:
+        return self.root / self.params.corpus.path
+
+    @property
+    def evalset(self) -> Path:
+        return self.root / self.params.labels.evalset
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()

@@ -1,0 +1,43 @@
+"""The label lock on disk."""
+
+import msgspec
+
+from ragpin.corpus.settings import ChunkSettings
+from ragpin.errors import UserError
+from ragpin.labels.lock import Lock, LockedDoc, LockedQuery
+from ragpin.project import formats
+from ragpin.project.layout import Project
+
+
+def encode_lock(lock: Lock) -> bytes:
+    rows = [part[name] for part in (lock.queries, lock.docs) for name in sorted(part)]
+    return formats.encode({"chunker": lock.chunker}, rows)
+
+
+def decode_lock(content: bytes, name: object) -> Lock:
+    fix = "After a merge, run: ragpin migrate. Otherwise restore it from Git."
+    header, rows = formats.decode(content, LockedQuery | LockedDoc, name, fix)
+    return Lock(
+        msgspec.convert(header.get("chunker"), ChunkSettings | None),
+        {row.id: row for row in rows if isinstance(row, LockedQuery)},
+        {row.doc_id: row for row in rows if isinstance(row, LockedDoc)},
+    )
+
+
+def lock_content(project: Project) -> bytes | None:
+    """None only where there has never been a lock: starting afresh would hide edited facts."""
+    if project.lock.exists():
+        return project.lock.read_bytes()
+    for revision in ("HEAD", project.params.gate.base, f"origin/{project.params.gate.base}"):
+        if project.git.show(revision, project.lock) is not None:
+            raise UserError(
+                f"{project.lock} is missing, but Git has it. "
+                f"Restore it: git checkout {revision} -- {project.lock}"
+            )
+    return None
+
+
+def read_lock(project: Project) -> Lock:
+    if (content := lock_content(project)) is None:
+        raise UserError(f"{project.lock} is missing. Run: ragpin migrate")
+    return decode_lock(content, project.lock)

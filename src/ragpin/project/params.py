@@ -1,0 +1,117 @@
+"""params.yaml, checked."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import field, inspect
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from ragpin.corpus.settings import ChunkSettings, CorpusSettings
+from ragpin.errors import UserError, choices
+from ragpin.gate.rules import GateSettings
+from ragpin.measures.names import Measure
+from ragpin.measures.settings import ContextSettings, ScoreSettings
+from ragpin.retrieval.settings import IndexSettings, RetrieverSettings
+from ragpin.synth.settings import SynthSettings
+from ragpin.text.records import read_text
+
+
+class LabelSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    evalset: str = "evals/evalset.jsonl"
+
+
+class Params(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    code: str
+    shared: bool = False
+    """The file also holds other tools' params, so unknown top-level keys are theirs."""
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    chunk: ChunkSettings = field(default_factory=ChunkSettings)
+    index: IndexSettings = field(default_factory=IndexSettings)
+    synth: SynthSettings = field(default_factory=SynthSettings)
+    labels: LabelSettings = field(default_factory=LabelSettings)
+    retriever: RetrieverSettings = field(default_factory=RetrieverSettings)
+    context: ContextSettings = field(default_factory=ContextSettings)
+    score: ScoreSettings = field(default_factory=ScoreSettings)
+    gate: GateSettings = field(default_factory=GateSettings)
+
+    @property
+    def measures(self) -> list[str]:
+        """Gated and floored measures are always computed."""
+        return list(dict.fromkeys([*self.score.measures, *self.gate.measures, *self.gate.floors]))
+
+
+def read_params(path: Path) -> Params:
+    return check_params(parse_yaml(read_text(path), path), path)
+
+
+def parse_yaml(text: str, name: object) -> dict[str, Any]:
+    """As YAML 1.2, like DVC."""
+    try:
+        values = YAML(typ="safe").load(text)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f":{mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", error)
+        raise UserError(f"{name}{line}: {problem}. Correct the YAML.") from None
+    if not isinstance(values, dict | None):
+        raise UserError(f"{name} must hold `key: value` lines.")
+    return values or {}
+
+
+def check_params(values: dict[str, Any], name: object) -> Params:
+    if values.get("shared"):
+        values = {key: value for key, value in values.items() if key in Params.__struct_fields__}
+    if isinstance(gate := values.get("gate"), dict) and gate.get("floors", {}) is None:
+        values = values | {"gate": gate | {"floors": {}}}
+    try:
+        params = msgspec.convert(values, Params)
+    except msgspec.ValidationError as error:
+        problem = next(_misnamed(values, inspect.type_info(Params), ""), None)
+        raise UserError(f"{name}: {problem or _reworded(error)}") from None
+    lists = {
+        "score.measures": params.score.measures,
+        "gate.measures": params.gate.measures,
+        "gate.floors": params.gate.floors,
+    }
+    for key, measures in lists.items():
+        for measure in measures:
+            try:
+                Measure.parse(measure)
+                if key != "score.measures" and measure == "context.chars":
+                    raise UserError("context.chars is a size, and no sign of quality. Remove it.")
+            except UserError as error:
+                raise UserError(f"{name}: {key}: {error}") from None
+    return params
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        name = f"{prefix}{key}"
+        flat |= flatten(value, f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat
+
+
+def _misnamed(value: object, kind: inspect.Type, key: str) -> Iterator[str]:
+    """Unknown keys and choices, each with the nearest known one."""
+    if isinstance(kind, inspect.LiteralType) and value not in kind.values:
+        yield f"{key} cannot be {value!r}.{choices(str(value), map(str, kind.values))}"
+    elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        known = {field.name: field.type for field in kind.fields}
+        for name, inner in value.items():
+            path = f"{key}.{name}".lstrip(".")
+            if name in known:
+                yield from _misnamed(inner, known[name], path)
+            else:
+                yield f"{path} is not a param.{choices(str(name), known)}"
+
+
+def _reworded(error: msgspec.ValidationError) -> str:
+    problem, _, where = str(error).partition(" - at `$.")
+    if re.match("Expected|Invalid", problem):
+        problem = f"{where.rstrip('`')} has a bad value. {problem}"
+    return problem.rstrip(".") + "."

@@ -1,0 +1,131 @@
+"""What a gate's report says, whatever its form."""
+
+import msgspec
+
+from ragpin.gate.changes import Change
+from ragpin.gate.comparison import EVAL_SET, GENERATED, Comparison, of_kind
+from ragpin.gate.pairing import Pair, columns
+from ragpin.gate.verdict import EXIT_CODES, Outcome, Verdict
+from ragpin.measures.results import Results, means
+from ragpin.measures.statistics import sensitivity
+from ragpin.report.queries import QueryView, Texts
+
+MOST_QUERIES = 200
+
+
+class Power(msgspec.Struct):
+    measure: str
+    queries: int
+    smallest_drop: float
+    queries_needed: int
+
+
+class ComparisonView(msgspec.Struct):
+    reference: str
+    binding: bool
+    changes: list[Change]
+    slices: list[Change]
+    all_before: dict[str, float]
+    all_after: dict[str, float]
+    """Means over all queries, paired or not, as `dvc metrics diff` has them."""
+    added: list[str]
+    removed: list[str]
+    relabelled: list[str]
+
+
+class FloorView(msgspec.Struct):
+    measure: str
+    floor: float
+    value: float
+
+
+class GateReport(msgspec.Struct, kw_only=True):
+    version: int = 1
+    verdict: Outcome
+    exit_code: int
+    reason: str | None = None
+    obstacles: list[str] = []
+    failures: list[str] = []
+    warnings: list[str] = []
+    notes: list[str] = []
+    max_drop: float | None = None
+    gated: list[str] = []
+    comparisons: list[ComparisonView] = []
+    floors: list[FloorView] = []
+    power: Power | None = None
+    changed: list[str] = []
+    queries_title: str = ""
+    queries_total: int = 0
+    queries: list[QueryView] = []
+
+
+def gate_report(verdict: Verdict, current: Results, texts: Texts) -> GateReport:
+    failing = (it for it in verdict.binding if it.failures)
+    leading = next(failing, verdict.shown[0])
+    title, worst = f"Queries that fell against {leading.name}", _fallen(leading)
+    views = [texts.view(new, old) for old, new in worst[:MOST_QUERIES]]
+    total = len(worst)
+    if not worst and (broken := [it.measure for it in verdict.floors if it.value < it.floor]):
+        low = [it for it in of_kind(current, False) if it.measures.get(broken[0], 1) < 1]
+        low.sort(key=lambda query: query.measures[broken[0]])
+        title, total = f"Queries that miss on {broken[0]}", len(low)
+        views = [texts.view(query) for query in low[:MOST_QUERIES]]
+    return GateReport(
+        verdict=verdict.outcome,
+        exit_code=EXIT_CODES[verdict.outcome],
+        reason=verdict.reason,
+        obstacles=verdict.obstacles,
+        failures=verdict.failures,
+        warnings=verdict.warnings,
+        notes=verdict.notes,
+        max_drop=verdict.rules.max_drop,
+        gated=list(verdict.rules.measures),
+        comparisons=[
+            _comparison(it, current, any(it is binding for binding in verdict.binding))
+            for it in verdict.shown
+        ],
+        floors=[FloorView(*floor) for floor in verdict.floors],
+        power=_power(leading, verdict.rules.max_drop),
+        queries_title=title,
+        queries_total=total,
+        queries=views,
+    )
+
+
+def _comparison(comparison: Comparison, current: Results, binding: bool) -> ComparisonView:
+    pairing = comparison.labelled
+    return ComparisonView(
+        comparison.name,
+        binding,
+        comparison.changes,
+        comparison.slices,
+        means(of_kind(comparison.reference, False)),
+        means(of_kind(current, False)),
+        *([it.id for it in part] for part in (pairing.added, pairing.removed, pairing.relabelled)),
+    )
+
+
+def _fallen(comparison: Comparison) -> list[Pair]:
+    """Those of a failed slice first, then the eval set's, and the biggest loss first."""
+    failed = {change.scope for change in comparison.failures}
+
+    def loss(pair: Pair) -> float:
+        old, new = (query.measures for query in pair)
+        both = [name for name in comparison.gated if name in old and name in new]
+        return sum(max(old[name] - new[name], 0) for name in both)
+
+    def order(pair: Pair) -> tuple[bool, bool, float]:
+        old, new = pair
+        scopes = [GENERATED if new.generated else EVAL_SET, *(f"tag {tag}" for tag in old.tags)]
+        return failed.isdisjoint(scopes), new.generated, -loss(pair)
+
+    return sorted(filter(loss, comparison.labelled.pairs + comparison.generated.pairs), key=order)
+
+
+def _power(comparison: Comparison, max_drop: float) -> Power | None:
+    pairs = comparison.labelled.pairs or comparison.generated.pairs
+    for measure in sorted(comparison.gated, key=lambda name: name != "context.recall"):
+        before, after = columns(pairs, measure)
+        if before and (found := sensitivity(before, after, max_drop)):
+            return Power(measure, len(before), *found)
+    return None

@@ -1,0 +1,136 @@
+"""A gate's report as blocks: the verdict, the tables, what changed, and the queries."""
+
+from collections.abc import Iterator
+
+from ragpin.gate.changes import Change, Status
+from ragpin.gate.comparison import EVAL_SET
+from ragpin.gate.verdict import Outcome
+from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
+from ragpin.report.gate import ComparisonView, GateReport
+from ragpin.report.queries import QueryView, evidence_line, number
+from ragpin.text.wording import excerpt, queries, some
+
+TITLES: dict[Outcome, tuple[str, Tone]] = {
+    "pass": ("PASS", "good"),
+    "regression": ("FAIL: a regression", "bad"),
+    "cannot judge": ("CANNOT JUDGE", "warning"),
+}
+TONES: dict[Status, Tone] = {"failed": "bad", "warning": "warning"}
+MOST_SENTENCES = 8
+MOST_SLICES = 12
+MOST_EVIDENCE = 3
+
+
+def gate_blocks(report: GateReport, most_queries: int) -> Iterator[Block]:
+    yield from verdict_blocks(report)
+    yield from table_blocks(report)
+    yield from change_blocks(report)
+    if shown := report.queries[:most_queries]:
+        yield Heading(f"{report.queries_title} ({len(shown)} of {report.queries_total:,})")
+        for view in shown:
+            yield from _query(view, report.gated)
+
+
+def verdict_blocks(report: GateReport) -> Iterator[Block]:
+    title, tone = TITLES[report.verdict]
+    if report.reason:
+        yield Heading(f"{title}, with a new baseline: {excerpt(report.reason, 2000)}", 1, tone)
+    else:
+        yield Heading(title, 1, tone)
+    sentences = [*report.obstacles, *report.failures, *(f"Warning: {it}" for it in report.warnings)]
+    if len(sentences) > MOST_SENTENCES:
+        sentences[MOST_SENTENCES - 1 :] = [f"And {len(sentences) - MOST_SENTENCES + 1} more."]
+    if sentences:
+        yield Bullets(sentences)
+
+
+def table_blocks(report: GateReport) -> Iterator[Block]:
+    for at, comparison in enumerate(report.comparisons):
+        first = report.comparisons[0]
+        same = at and (comparison.changes, comparison.slices) == (first.changes, first.slices)
+        binding = "" if comparison.binding else " (for information)"
+        yield Heading(f"Against {comparison.reference}{binding}")
+        if same:
+            yield Paragraph(f"The same as against {first.reference}.")
+        else:
+            yield from _comparison(comparison)
+    if report.floors:
+        yield Heading("Floors")
+        yield Table(
+            ["measure", "floor", "now"],
+            [[it.measure, number(it.floor), number(it.value)] for it in report.floors],
+            tones=["bad" if it.value < it.floor else None for it in report.floors],
+        )
+    if power := report.power:
+        yield Paragraph(
+            f"These {queries(power.queries)} can tell a drop of {power.smallest_drop:.1%} in "
+            f"{power.measure} from noise; one of {report.max_drop:.1%} takes about "
+            f"{power.queries_needed:,}."
+        )
+
+
+def change_blocks(report: GateReport) -> Iterator[Block]:
+    for title, items in (("What changed", report.changed), ("Notes", report.notes)):
+        if items:
+            yield Heading(title)
+            yield Bullets(items)
+
+
+def _comparison(view: ComparisonView) -> Iterator[Block]:
+    flagged = sorted((it for it in view.slices if it.status != "ok"), key=lambda it: it.status)
+    if changes := view.changes + flagged[:MOST_SLICES]:
+        yield Table(
+            ["measure", "status", "queries", "before", "after", "change", "95% interval", "p"],
+            [_row(change) for change in changes],
+            text_columns=2,
+            tones=[TONES.get(change.status) if view.binding else None for change in changes],
+        )
+    apart = {"Added": view.added, "Removed": view.removed, "Relabelled": view.relabelled}
+    if listed := [f"{how} ({len(ids):,}): {some(ids, 30)}" for how, ids in apart.items() if ids]:
+        yield Paragraph("These queries are not paired, and are left out of the table above:")
+        yield Bullets(listed)
+        yield Paragraph("Over all queries, as dvc metrics diff has it:")
+        yield Table(
+            ["measure", "before", "after"],
+            [
+                [name, number(view.all_before[name]), number(after)]
+                for name, after in view.all_after.items()
+                if name in view.all_before
+            ],
+        )
+
+
+def _row(change: Change) -> list[str]:
+    interval = ""
+    if change.interval and change.before:
+        interval = " to ".join(f"{bound / change.before:+.1%}" for bound in change.interval)
+    return [
+        change.measure if change.scope == EVAL_SET else f"{change.measure} ({change.scope})",
+        change.status,
+        f"{change.queries:,}",
+        number(change.before),
+        number(change.after),
+        "" if change.relative is None else f"{change.relative:+.1%}",
+        interval,
+        "" if change.p is None else "<0.001" if change.p < 0.001 else f"{change.p:.3f}",
+    ]
+
+
+def fallen_measures(view: QueryView, gated: list[str]) -> list[str]:
+    before = view.before or {}
+    return [
+        f"{name} {before[name]:.2f} → {view.after[name]:.2f}"
+        for name in gated
+        if name in before and name in view.after and view.after[name] < before[name]
+    ]
+
+
+def _query(view: QueryView, gated: list[str]) -> Iterator[Block]:
+    yield Heading(f"{view.id}: {excerpt(view.query, 160)}" if view.query else view.id, 3)
+    evidence = sorted(view.evidence, key=lambda it: it.cause is None)[:MOST_EVIDENCE]
+    lines = [
+        ", ".join(fallen_measures(view, gated)),
+        *(evidence_line(it, view.before is not None) for it in evidence),
+        f"Got {some(hit.place for hit in view.hits) or 'nothing'}",
+    ]
+    yield Bullets([line for line in lines if line])

@@ -1,0 +1,150 @@
+"""One query: what was expected, what came back, and why it missed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import msgspec
+
+from ragpin.corpus.readers import Corpus
+from ragpin.labels.evalset import Query
+from ragpin.measures.results import Cause, Expected, Place, QueryResult
+from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from ragpin.text.wording import excerpt
+
+CAUSES: dict[Cause, str] = {
+    "split": "evidence split by a chunk boundary",
+    "below_cut": "ranked below the cut",
+    "cut_off": "cut off by the context limit",
+    "wrong_passage": "right document but wrong passage",
+    "not_retrieved": "document not retrieved",
+}
+LONGEST_TEXT = 1600
+
+
+class SearchHit(msgspec.Struct):
+    rank: int
+    doc_id: str
+    chunk_id: str | None
+    start: int | None
+    end: int | None
+    score: float | None
+    text: str | None
+
+
+class EvidenceView(msgspec.Struct):
+    doc_id: str
+    quote: str | None
+    rank_before: int | None
+    rank: int | None
+    cause: str | None
+
+
+class HitView(msgspec.Struct):
+    place: str
+    parts: list[tuple[str, bool]]
+    """Its text in pieces, and whether each is evidence."""
+    relevant: bool
+
+
+class QueryView(msgspec.Struct):
+    id: str
+    query: str | None
+    tags: list[str]
+    generated: bool
+    before: dict[str, float] | None
+    after: dict[str, float]
+    evidence: list[EvidenceView]
+    hits: list[HitView]
+
+
+@dataclass
+class Texts:
+    """Puts the text back into results. Without a corpus, it leaves the corpus's text out."""
+
+    queries: Mapping[str, Query]
+    corpus: Corpus | None
+
+    def view(self, result: QueryResult, before: QueryResult | None = None) -> QueryView:
+        # Generated queries are made of the corpus's words.
+        hidden = result.generated and self.corpus is None
+        ranks_before = [expected.rank for expected in before.expected] if before else []
+        return QueryView(
+            result.id,
+            None if hidden else self.queries[result.id].text,
+            result.tags,
+            result.generated,
+            before.measures if before else None,
+            result.measures,
+            [
+                EvidenceView(
+                    it.doc_id,
+                    self._text(it.doc_id, *it.span) or None if it.span else None,
+                    ranks_before[at] if at < len(ranks_before) else None,
+                    it.rank,
+                    CAUSES[it.cause] if it.cause else None,
+                )
+                for at, it in enumerate(result.expected)
+            ],
+            [self._hit(hit, result.expected) for hit in result.hits],
+        )
+
+    def _hit(self, hit: Place, expected: list[Expected]) -> HitView:
+        here = [it for it in expected if it.doc_id == hit.doc_id]
+        if hit.span is None:
+            return HitView(hit.doc_id, [], bool(here))
+        start, end = hit.span
+        marks = [it.span for it in here if it.span and it.span[0] < end and it.span[1] > start]
+        if end - start > LONGEST_TEXT:  # show the part of a long hit that matters
+            start = max(start, min(marks)[0] - LONGEST_TEXT // 4) if marks else start
+            end = min(end, start + LONGEST_TEXT)
+        edges = sorted({start, end, *(at for mark in marks for at in mark if start < at < end)})
+        parts = [
+            (self._text(hit.doc_id, first, last), any(a <= first < b for a, b in marks))
+            for first, last in pairwise(edges)
+        ]
+        relevant = bool(marks) or any(it.span is None for it in here)
+        return HitView(place_name(hit), [part for part in parts if part[0]], relevant)
+
+    def _text(self, doc_id: str, start: int, end: int) -> str:
+        return self.corpus[doc_id][start : min(end, start + LONGEST_TEXT)] if self.corpus else ""
+
+
+def place_name(place: Place) -> str:
+    return f"{place.doc_id} [{place.start}:{place.end}]" if place.span else place.doc_id
+
+
+def evidence_line(evidence: EvidenceView, compared: bool) -> str:
+    quote = f" “{excerpt(evidence.quote, 160)}”" if evidence.quote else ""
+    ranks = [evidence.rank_before, evidence.rank] if compared else [evidence.rank]
+    rank = " → ".join(str(it or "none") for it in ranks)
+    return f"Expected {evidence.doc_id}{quote}: rank {rank}, {evidence.cause or 'in the context'}"
+
+
+def query_blocks(view: QueryView) -> Iterator[Block]:
+    yield Heading(f"{view.id}: {view.query}")
+    yield Bullets([evidence_line(it, False) for it in view.evidence] or ["Nothing is expected."])
+    yield Heading("Hits")
+    if not view.hits:
+        yield Paragraph("The retriever returned nothing.")
+    for rank, hit in enumerate(view.hits, 1):
+        text = "".join(f"»{part}«" if marked else part for part, marked in hit.parts)
+        first = max(text.find("»") - 80, 0)
+        line = f"{rank}. {hit.place}{' (relevant)' * hit.relevant}  {excerpt(text[first:], 320)}"
+        yield Paragraph(line, "good" if hit.relevant else None)
+    if view.after:
+        yield Table(["measure", "value"], [[name, number(it)] for name, it in view.after.items()])
+
+
+def search_blocks(hits: list[SearchHit]) -> Iterator[Block]:
+    if not hits:
+        yield Paragraph("Nothing matches.")
+    for hit in hits:
+        score = "" if hit.score is None else f"  score {hit.score:.3g}"
+        yield Heading(f"{hit.rank}. {place_name(Place(hit.doc_id, hit.start, hit.end))}{score}")
+        if hit.text:
+            yield Paragraph(excerpt(hit.text, 320))
+
+
+def number(value: float) -> str:
+    return f"{value:.4f}" if abs(value) < 100 else f"{value:,.0f}"

@@ -1,0 +1,1 @@
+"""What each command does, from the project's files to a result."""

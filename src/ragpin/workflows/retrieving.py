@@ -1,0 +1,29 @@
+"""Asking whichever retriever the params name."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from ragpin.corpus.chunks import ChunkMap
+from ragpin.corpus.readers import Corpus
+from ragpin.project.layout import Project
+from ragpin.retrieval.index import Index
+from ragpin.retrieval.settings import RetrieverSettings
+
+
+def retrieve_with(
+    project: Project,
+    settings: RetrieverSettings,
+    queries: dict[str, str],
+    corpus: Corpus,
+    chunks: pa.Table,
+    index: Callable[[], Index],
+) -> pa.Table:
+    if settings.kind == "builtin":
+        from ragpin.retrieval.builtin import search_index
+
+        return search_index(index(), chunks, queries, settings.depth)
+    from ragpin.retrieval.custom import search_custom
+    from ragpin.retrieval.hits import HitPlacer
+
+    return search_custom(settings, HitPlacer(corpus, ChunkMap(chunks)), queries, project.root)

@@ -1,0 +1,143 @@
+"""The pipeline's stages. Each reads only what dvc.yaml lists for it, and imports late."""
+
+from collections.abc import Callable
+
+from ragpin.errors import UserError
+from ragpin.labels.evalset import read_queries, rewrite
+from ragpin.progress import log
+from ragpin.project import build, fingerprint
+from ragpin.project.files import write
+from ragpin.project.layout import Project
+from ragpin.text import wording
+
+
+def snapshot(project: Project) -> None:
+    from ragpin.corpus.readers import read_corpus
+
+    corpus = read_corpus(project.corpus)
+    content, checksum = build.encode_snapshot(corpus)
+    write(project.snapshot, content)
+    write(project.checksum, f"{checksum}  {project.relative(project.snapshot)}\n")
+    log.info("%s", wording.count(len(corpus), "document"))
+
+
+def chunk(project: Project) -> None:
+    from ragpin.corpus.chunks import chunk_corpus
+
+    corpus, inputs = build.read_snapshot(project.snapshot)
+    chunks = chunk_corpus(corpus, project.params.chunk)
+    build.write_table(project.chunks, chunks, fingerprint.after(project, "chunk", inputs))
+    log.info("%s", wording.count(len(chunks), "chunk"))
+
+
+def index(project: Project) -> None:
+    from ragpin.retrieval.builtin import build_index
+
+    chunks, inputs = build.read_table(project.chunks)
+    built = build_index(chunks, project.params.index)
+    build.write_index(project.index, built, fingerprint.after(project, "index", inputs))
+
+
+def synth(project: Project) -> None:
+    from ragpin.synth import offline
+
+    settings = project.params.synth
+    corpus, inputs = build.read_snapshot(project.snapshot)
+    rows = offline.generate(corpus, settings) if settings.kind == "offline" else []
+    write(project.synthetic, rewrite(b"", added=rows))
+    inputs |= fingerprint.generated(read_queries(project.synthetic))
+    build.write_rows(project.synthetic_inputs, fingerprint.after(project, "synth", inputs))
+    log.info("%s generated", wording.queries(len(rows)))
+
+
+def labels(project: Project) -> None:
+    from ragpin.corpus.chunks import PLACE_COLUMNS, ChunkMap
+    from ragpin.corpus.settings import ChunkSettings
+    from ragpin.labels.evalset import check_together
+    from ragpin.labels.migration import Migration
+    from ragpin.labels.pages import pages_of
+    from ragpin.labels.resolve import Resolver
+    from ragpin.labels.truths import truths_of
+    from ragpin.project.locks import read_lock
+    from ragpin.report.labels import undecided_message
+
+    labelled, generated = read_queries(project.evalset), read_queries(project.synthetic)
+    check_together(labelled, generated, project.evalset)
+    lock = read_lock(project)
+    corpus, corpus_inputs = build.read_snapshot(project.snapshot)
+    chunks, chunk_inputs = build.read_table(project.chunks, PLACE_COLUMNS)
+    asked = fingerprint.query_texts(labelled + generated)
+    inputs = fingerprint.merge(
+        corpus_inputs,
+        chunk_inputs,
+        build.read_rows(project.synthetic_inputs, dict)[1]["inputs"],
+        fingerprint.code(project),
+        fingerprint.generated(generated),
+        fingerprint.labels(project, labelled),
+        asked,
+    )
+    resolver = Resolver(pages_of(corpus), ChunkMap(chunks))
+    migration = Migration(resolver, labelled, lock, ChunkSettings(**inputs["chunk"]))
+    if migration.undecided:
+        raise UserError(undecided_message(migration.undecided))
+    if pending := migration.pending():
+        log.warning("A migration is pending (%s). To keep it: ragpin migrate", pending)
+    texts = sorted((query.id, query.text) for query in labelled + generated)
+    build.write_rows(project.queries, asked, texts)
+    truths = truths_of(resolver, labelled, migration.resolutions, generated)
+    build.write_rows(project.labels, inputs, truths, pending=pending)
+
+
+def retrieve(project: Project) -> None:
+    from ragpin.corpus.chunks import PLACE_COLUMNS
+    from ragpin.workflows.retrieving import retrieve_with
+
+    queries, header = build.read_rows(project.queries, tuple[str, str])
+    corpus, corpus_inputs = build.read_snapshot(project.snapshot)
+    chunks, chunk_inputs = build.read_table(project.chunks, PLACE_COLUMNS)
+    built, index_inputs = build.read_index(project.index)
+    inputs = fingerprint.merge(
+        header["inputs"],
+        corpus_inputs,
+        chunk_inputs,
+        index_inputs,
+        fingerprint.code(project),
+        fingerprint.retriever(project),
+    )
+    run = retrieve_with(
+        project, project.params.retriever, dict(queries), corpus, chunks, lambda: built
+    )
+    build.write_table(project.run, run, inputs)
+
+
+def score(project: Project) -> None:
+    from ragpin.measures import curves
+    from ragpin.measures.diagnosis import query_results
+    from ragpin.measures.results import Results
+    from ragpin.measures.scorer import Scorer
+    from ragpin.measures.truth import Truth
+    from ragpin.project.requirements import library_versions
+    from ragpin.project.results import write_results
+
+    truths, header = build.read_rows(project.labels, Truth)
+    run, run_inputs = build.read_table(project.run)
+    inputs = fingerprint.merge(
+        header["inputs"], run_inputs, fingerprint.code(project), fingerprint.scoring(project)
+    )
+    scorer = Scorer(truths, run)
+    queries = query_results(scorer, inputs["measures"], project.params.context)
+    for name, x, curve in (
+        ("recall_by_k", "k", curves.recall_by_k(scorer)),
+        ("context_recall_by_size", "chars", curves.context_recall_by_size(scorer)),
+    ):
+        lines = [f"{x},recall", *(f"{at},{value}" for at, value in curve)]
+        write(project.plots / f"{name}.csv", "\n".join(lines) + "\n")
+    results = Results(inputs, library_versions(), scorer.absent, header["pending"], queries)
+    write_results(project, results)
+    for family, why in scorer.absent.items():
+        log.info("%s.* is absent: %s.", family, why)
+
+
+STAGES: dict[str, Callable[[Project], None]] = {
+    stage.__name__: stage for stage in (snapshot, chunk, index, synth, labels, retrieve, score)
+}

@@ -1,0 +1,100 @@
+"""The project as its files are now, whether or not the pipeline has caught up."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ragpin.corpus.readers import Corpus, read_corpus
+from ragpin.errors import UserError
+from ragpin.labels.evalset import Query, read_queries
+from ragpin.measures.results import Results
+from ragpin.project import build, fingerprint
+from ragpin.project.formats import RECOMPUTE
+from ragpin.project.layout import Project
+from ragpin.project.locks import read_lock
+from ragpin.project.results import read_results
+from ragpin.retrieval.index import Index
+from ragpin.text.wording import some
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ragpin.labels.resolve import Resolver
+
+
+class Workspace:
+    """Builds what is asked for in memory, and writes nothing."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return read_corpus(self.project.corpus)
+
+    @cached_property
+    def checksum(self) -> str:
+        return build.encode_snapshot(self.corpus)[1]
+
+    @cached_property
+    def labelled(self) -> list[Query]:
+        return read_queries(self.project.evalset)
+
+    @cached_property
+    def generated(self) -> list[Query]:
+        return read_queries(self.project.synthetic) if self.project.synthetic.exists() else []
+
+    @cached_property
+    def queries(self) -> dict[str, Query]:
+        return {query.id: query for query in self.generated + self.labelled}
+
+    @cached_property
+    def chunks(self) -> "pa.Table":
+        from ragpin.corpus.chunks import chunk_corpus
+
+        return chunk_corpus(self.corpus, self.project.params.chunk)
+
+    @cached_property
+    def index(self) -> Index:
+        from ragpin.retrieval.builtin import build_index
+
+        project = self.project
+        wanted = fingerprint.after(project, "chunk", {"corpus": self.checksum})
+        with suppress(UserError):
+            stored, inputs = build.read_index(project.index)
+            if inputs == fingerprint.after(project, "index", wanted):
+                return stored
+        return build_index(self.chunks, project.params.index)
+
+    @cached_property
+    def resolver(self) -> "Resolver":
+        from ragpin.corpus.chunks import ChunkMap
+        from ragpin.labels.pages import pages_of
+        from ragpin.labels.resolve import Resolver
+
+        return Resolver(pages_of(self.corpus), ChunkMap(self.chunks))
+
+    def search(self, queries: dict[str, str], depth: int) -> "pa.Table":
+        from ragpin.workflows.retrieving import retrieve_with
+
+        settings = msgspec.structs.replace(self.project.params.retriever, depth=depth)
+        return retrieve_with(
+            self.project, settings, queries, self.corpus, self.chunks, lambda: self.index
+        )
+
+    def current_results(self) -> Results:
+        """The stored results, provided that they come from the files as they are."""
+        read_lock(self.project)
+        now = fingerprint.of_workspace(self.project, self.checksum, self.labelled, self.generated)
+        results = read_results(self.project)
+        if changed := fingerprint.differences(results.inputs, now):
+            raise UserError(f"The results are stale: {some(changed)} changed. {RECOMPUTE}")
+        return results
+
+    def settled_results(self) -> Results:
+        results = self.current_results()
+        if results.pending:
+            raise UserError(f"A migration is pending ({results.pending}). Run: ragpin migrate")
+        return results

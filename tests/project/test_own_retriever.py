@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from support import write_files
+
+SCRIPT = """
+import argparse, json, pathlib
+parser = argparse.ArgumentParser()
+parser.add_argument("query")
+parser.add_argument("--k", type=int)
+asked = parser.parse_args()
+pathlib.Path(".git/asked").write_text(asked.query)
+name = asked.query.split()[3:4]
+docs = pathlib.Path("data/corpus").iterdir()
+found = [it.name for it in docs if name and name[0] in it.read_text()]
+print(json.dumps(found))
+"""
+
+
+def use_function(repo, body, **settings):
+    write_files(
+        repo.root, {"mine/finder.py": f"import os, time\ndef find(query, k):\n    {body}\n"}
+    )
+    repo.set(retriever={"kind": "python", "target": "mine.finder:find", "code": "mine", **settings})
+
+
+def use_script(repo, text):
+    write_files(repo.root, {"retrieve.py": text})
+    repo.set(retriever={"kind": "command", "cmd": "python -S retrieve.py", "code": "retrieve.py"})
+
+
+def test_a_script_is_scored_and_fails_the_gate_once_it_returns_nothing(repo):
+    use_script(repo, SCRIPT)
+    repo.set(synth__kind="none", retriever__concurrency=2)
+    repo.dvc("repro")
+    assert repo.metrics()["doc"]["recall@5"] == 1
+    assert "context" not in repo.metrics()
+    assert "lack chunk.recall@5" in repo.ragpin("gate", expect=2).output
+    repo.ragpin("accept", "--reason", "Our own retriever")
+    assert "hits are only document IDs" in repo.ragpin("gate").stdout
+
+    use_script(repo, "print('[]')")
+    assert "retriever.code" in repo.ragpin("gate", expect=2).output
+    repo.dvc("repro")
+    report = repo.ragpin("gate", expect=1).stdout
+    assert "Expected d0.md" in report
+    assert "Got nothing" in report
+
+
+@pytest.mark.parametrize("query", ["--force", "-k", "$(touch x) `y`; *", "naïve 中文"])
+def test_a_query_reaches_a_script_as_text(repo, query):
+    use_script(repo, SCRIPT)
+    repo.ragpin("search", "--", query)
+    assert (repo / ".git/asked").read_text() == query
+
+
+@pytest.mark.parametrize(
+    ("hit", "span"),
+    [
+        ("'d1.md'", [None, None]),
+        ("{'doc_id': 'd1.md', 'start': 2, 'end': 6, 'score': 1.5}", [2, 6]),
+        ("{'doc_id': 'd1.md', 'text': 'Page\\n1'}", [2, 8]),
+    ],
+)
+def test_hits_are_placed_and_prints_do_no_harm(repo, hit, span):
+    use_function(repo, f"print('noise'); return [{hit}]")
+    (found,) = json.loads(repo.ragpin("search", "x", "--json").stdout)
+    assert [found["doc_id"], found["start"], found["end"]] == ["d1.md", *span]
+
+
+def test_our_chunk_ids_are_hits(repo):
+    (ours,) = json.loads(repo.ragpin("search", "page 1", "--k", 1, "--json").stdout)
+    use_function(repo, f"return [{ours['chunk_id']!r}]")
+    assert json.loads(repo.ragpin("search", "x", "--json").stdout) == [ours | {"score": None}]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("raise KeyError('boom')", "stderr: KeyError: 'boom'"),
+        ("os._exit(3)", "exited with status 3"),
+        ("time.sleep(60)", "timed out"),
+        ("return None", "Return a list"),
+        ("return ['gone.md']", "live index"),
+        ("return [{'doc_id': 'd1.md', 'score': float('nan')}]", "score is nan"),
+        ("return [{'doc_id': 'd1.md', 'start': 0, 'end': 9999}]", "no span of d1.md"),
+        (
+            "return [{'doc_id': 'd1.md', 'start': 0, 'end': 4, 'text': 'else'}]",
+            "not have this text",
+        ),
+        ("return [{'doc_id': 'd1.md', 'text': 'elsewhere'}]", "is not in d1.md"),
+    ],
+)
+def test_a_retriever_error_is_an_error_that_names_the_query(repo, body, expected):
+    use_function(repo, body, timeout=1 if "sleep" in body else 60)
+    message = repo.ragpin("stage", "retrieve", expect=2).stderr
+    assert "query q0" in message
+    assert expected in message
+
+
+def test_log_noise_on_a_scripts_stdout(repo):
+    use_script(repo, "print('Loading…'); print('[]')")
+    assert "logs on stderr" in repo.ragpin("stage", "retrieve", expect=2).stderr
