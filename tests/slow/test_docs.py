@@ -28,7 +28,7 @@ def example(tmp_path_factory):
     return repo.root
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_run(page, example, tmp_path):
     if "ragpin init demo" not in commands(page):
         shutil.copytree(example, tmp_path, dirs_exist_ok=True)

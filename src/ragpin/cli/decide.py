@@ -6,15 +6,6 @@ from ragpin.cli.shell import project, say, show_blocks
 
 
 @click.command()
-def migrate() -> None:
-    """Lock the labels for the current corpus and chunks, and update the results."""
-    from ragpin.workflows import migrate as workflow
-
-    pending = workflow.migrate(project()).pending()
-    say(f"Migrated: {pending}." if pending else "No migration is pending.")
-
-
-@click.command()
 @click.argument("revision", metavar="[REV]", required=False)
 @click.pass_context
 def gate(ctx: click.Context, revision: str | None) -> None:

@@ -2,9 +2,7 @@
 
 import click
 
-from ragpin.cli.shell import project, show_blocks, show_json
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+from ragpin.cli.shell import json_option, show_blocks, show_json, workspace
 
 
 @click.command()
@@ -17,9 +15,8 @@ def search(query: str, k: int, as_json: bool) -> None:
     """Ask the configured retriever a question."""
     from ragpin.report.queries import search_blocks
     from ragpin.workflows import look
-    from ragpin.workflows.workspace import Workspace
 
-    hits = look.search(Workspace(project()), query, k)
+    hits = look.search(workspace(), query, k)
     show_json(hits) if as_json else show_blocks(search_blocks(hits))
 
 
@@ -31,5 +28,5 @@ def show(query_id: str, as_json: bool) -> None:
     from ragpin.report.queries import query_blocks
     from ragpin.workflows import look
 
-    view = look.show(project(), query_id)
+    view = look.show(workspace(), query_id)
     show_json(view) if as_json else show_blocks(query_blocks(view))

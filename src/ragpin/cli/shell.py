@@ -13,6 +13,9 @@ from ragpin.text.printable import printable
 if TYPE_CHECKING:
     from ragpin.project.layout import Project
     from ragpin.report.blocks import Block
+    from ragpin.workflows.workspace import Workspace
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 class _Notes(logging.Handler):
@@ -44,6 +47,12 @@ def project() -> "Project":
     from ragpin.project.layout import Project
 
     return Project.find()
+
+
+def workspace() -> "Workspace":
+    from ragpin.workflows.workspace import Workspace
+
+    return Workspace(project())
 
 
 def say(text: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ragpin.errors import UserError, choices
 from ragpin.progress import log, track
-from ragpin.text.records import as_id, field_name, parse_jsonl, read_text
+from ragpin.text.records import as_id, field_name, parse_jsonl, read_text, unix_lines
 from ragpin.text.wording import count, some
 
 Corpus = dict[str, str]
@@ -29,7 +29,7 @@ def read_corpus(path: Path) -> Corpus:
                 "Give each document its own ID."
             )
         places[doc_id] = place
-        texts[doc_id] = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        texts[doc_id] = unix_lines(text)
     empty = [doc_id for doc_id, text in texts.items() if not text or text.isspace()]
     if len(empty) == len(texts):
         raise UserError(

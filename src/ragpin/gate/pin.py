@@ -13,6 +13,4 @@ class Pin(Results, kw_only=True):
 
 def pin(results: Results, rules: Rules, reason: str) -> Pin:
     queries = [msgspec.structs.replace(query, hits=[]) for query in results.queries]
-    return Pin(
-        results.inputs, results.libraries, results.absent, "", queries, reason=reason, rules=rules
-    )
+    return Pin(results.inputs, results.libraries, queries=queries, reason=reason, rules=rules)

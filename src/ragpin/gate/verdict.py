@@ -77,6 +77,10 @@ def decide(current: Results, rules: Rules, pin: Pin, base: Base) -> Verdict:
             f"these results: {ACCEPT}"
         )
     verdict.notes += [f"{family}.* is absent: {why}." for family, why in current.absent.items()]
+    if current.outdated:
+        verdict.warnings.append(
+            f"answer_must_contain has left the expected documents of {some(current.outdated)}."
+        )
     verdict.notes += _advice(pinned, current, rules)
     return verdict
 

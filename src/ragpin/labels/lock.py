@@ -7,6 +7,17 @@ import msgspec
 from ragpin.corpus.settings import ChunkSettings
 
 
+class Landmarks(msgspec.Struct, frozen=True, array_like=True):
+    """Short hashes of the wider context, which tell the copies of a sentence apart."""
+
+    heading: str = ""
+    paragraph: str = ""
+    """The rest of it; empty where the sentence stands alone."""
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """The nearest paragraphs."""
+
+
 class Surroundings(msgspec.Struct, frozen=True):
     """What stands around a quote, without markup."""
 
@@ -16,8 +27,16 @@ class Surroundings(msgspec.Struct, frozen=True):
     """Where the quote is in the folded sentence."""
     prefix: str
     suffix: str
-    landmarks: tuple[str, str, str, str]
-    """Hashes of the heading, the rest of the paragraph, and the paragraphs before and after."""
+    landmarks: Landmarks
+
+
+class Rivals(msgspec.Struct, frozen=True):
+    """Other copies of the sentence. They must not inherit the label when its own is deleted."""
+
+    copies: int
+    at_home: float
+    elsewhere: float
+    """The best fit of a copy in the same document, and in any other."""
 
 
 class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -29,8 +48,7 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
     doc_hash: str | None = None
     """The version of the document that `span` counts in."""
     surroundings: Surroundings | None = None
-    rival: float | None = None
-    """How well the best other copy of the sentence fitted. It must not inherit the label."""
+    rivals: Rivals | None = None
     chunk_ids: list[str] = []
 
 
@@ -47,6 +65,11 @@ class LockedDoc(msgspec.Struct, frozen=True, tag_field="kind", tag="doc"):
     sketch: bytes
     rival: float
     """The similarity of the most similar other document."""
+    paragraphs: bytes
+    """Four bytes of each one's hash. What stood there all along is not the label's edited form."""
+
+    def knowing(self, paragraphs: bytes) -> "LockedDoc":
+        return msgspec.structs.replace(self, paragraphs=paragraphs)
 
 
 @dataclass
@@ -54,3 +77,18 @@ class Lock:
     chunker: ChunkSettings | None = None
     queries: dict[str, LockedQuery] = field(default_factory=dict)
     docs: dict[str, LockedDoc] = field(default_factory=dict)
+
+    def known_paragraphs(self) -> set[bytes]:
+        hashes = (doc.paragraphs for doc in self.docs.values())
+        return {joined[at : at + 4] for joined in hashes for at in range(0, len(joined), 4)}
+
+    def merged_with(self, other: "Lock") -> "Lock":
+        """Both sides' anchors, so that each label can take the one that fits the merged text."""
+        queries = other.queries | self.queries
+        for name in self.queries.keys() & other.queries.keys():
+            ours, theirs = self.queries[name], other.queries[name]
+            anchors = ours.anchors + [it for it in theirs.anchors if it not in ours.anchors]
+            queries[name] = LockedQuery(name, anchors, ours.mentioned + theirs.mentioned)
+        # What is old to one side may be the edit of the other side's label.
+        docs = {name: doc.knowing(b"") for name, doc in (other.docs | self.docs).items()}
+        return Lock(self.chunker, queries, docs)

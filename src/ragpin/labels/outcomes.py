@@ -12,6 +12,7 @@ Outcome = Literal[
 ]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 NEEDS_PERSON = ("edited", "ambiguous", "lost")
+MOST_CANDIDATES = 9
 
 
 @dataclass
@@ -40,3 +41,21 @@ class Resolution:
     anchor: Anchor | None
     finding: Finding
     key: str
+    decided: bool = False
+    chosen: Place | None = None
+
+    def decide(self, place: Place | None) -> None:
+        """A person's choice; None drops the label."""
+        self.decided, self.chosen = True, place
+
+    @property
+    def place(self) -> Place | None:
+        return self.finding.place if self.finding.automatic else self.chosen
+
+    @property
+    def open(self) -> bool:
+        return not (self.finding.automatic or self.decided)
+
+    @property
+    def dropped(self) -> bool:
+        return self.decided and self.chosen is None

@@ -1,17 +1,22 @@
 """Documents as anchors see them: their words, without markup or layout."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
+from itertools import pairwise
+
+from xxhash import xxh32_digest
 
 from ragpin.corpus.readers import Corpus
-from ragpin.labels.lock import Surroundings
+from ragpin.labels.lock import Landmarks, Surroundings
 from ragpin.text.digest import digest
 from ragpin.text.fold import Folded, Span, fold
 from ragpin.text.markup import blank_markup, readable
+from ragpin.text.phrases import contains, simplify
 from ragpin.text.sentences import PARAGRAPH_BREAK, sentences
 
 CONTEXT_CHARS = 48
+NEIGHBOURS = 3
 # In text with no sentence breaks, this much on each side of a quote counts as its sentence.
 SENTENCE_REACH = 600
 
@@ -40,10 +45,25 @@ class Page:
         if near is not None and near >= 0 and quote == quote.strip():  # noqa: SIM102
             if self.text.startswith(quote, near):
                 return [(near, near + len(quote))]
-        spans = self.literal.find(quote)
+        # A quote that was copied from the rendered page has no markup.
+        spans = self.literal.find(quote) or self.words.find(quote)
         if near is not None and spans:
             return [min(spans, key=lambda span: abs(span[0] - near))]
         return [span for span in spans if not any(map(self.inside_word, span))] or spans
+
+    def mentions(self, phrase: str) -> bool:
+        return any(contains(text, phrase) for text in self._simplified)
+
+    def paragraph_of(self, words: Span) -> range:
+        """The offsets in `words` of the paragraphs that these touch, with both ends."""
+        first, last = self._paragraphs_touched(words)
+        return range(self._paragraph_edges[first], self._paragraph_edges[last] + 1)
+
+    def paragraph_hashes(self, words: Span | None = None) -> bytes:
+        """Of all paragraphs, or of those that these words touch."""
+        first, last = self._paragraphs_touched(words or (0, len(self.words.text)))
+        spans = pairwise(self._paragraph_edges[first : last + 1])
+        return b"".join(xxh32_digest(self.words.text[start:end].encode()) for start, end in spans)
 
     def inside_word(self, offset: int) -> bool:
         return 0 < offset < len(self.text) and self.text[offset - 1 : offset + 1].isalnum()
@@ -71,20 +91,30 @@ class Page:
             self.landmarks(start, end),
         )
 
-    def landmarks(self, start: int, end: int) -> tuple[str, str, str, str]:
-        """What tells apart the copies of a sentence, given by its offsets in `words`."""
-        text = self.words.text
-        first, last = self.words.to_source(start, end) if start < end else (0, 1)
-        opens, closes = self.to_words((self._paragraph(first)[0], self._paragraph(last - 1)[1]))
-        heading = bisect_right(self._headings, first, key=lambda found: found[0]) - 1
-        parts = (
-            self._headings[heading][1] if heading >= 0 else "",
-            text[max(opens, start - SENTENCE_REACH) : start]
-            + text[end : min(closes, end + SENTENCE_REACH)],
-            text[max(opens - CONTEXT_CHARS, 0) : opens],
-            text[closes : closes + CONTEXT_CHARS],
+    def landmarks(self, start: int, end: int) -> Landmarks:
+        """Of a sentence, given by its offsets in `words`."""
+        text, edges = self.words.text, self._paragraph_edges
+        first, last = self._paragraphs_touched((start, end))
+        heading = bisect_right(self._headings, start, key=lambda found: found[0]) - 1
+        rest = text[max(edges[first], start - SENTENCE_REACH) : start]
+        rest += text[end : min(edges[last], end + SENTENCE_REACH)]
+        before = pairwise(edges[max(first - NEIGHBOURS, 0) : first + 1])
+        after = pairwise(edges[last : last + NEIGHBOURS + 1])
+        return Landmarks(
+            _mark(self._headings[heading][1]) if heading >= 0 else "",
+            _mark(rest),
+            tuple(
+                _mark(text[max(opens, closes - CONTEXT_CHARS) : closes]) for opens, closes in before
+            ),
+            tuple(
+                _mark(text[opens : min(closes, opens + CONTEXT_CHARS)]) for opens, closes in after
+            ),
         )
-        return tuple(digest(part)[:6] if part else "" for part in parts)  # type: ignore[return-value]
+
+    def _paragraphs_touched(self, words: Span) -> Span:
+        """Positions in `_paragraph_edges`."""
+        edges = self._paragraph_edges
+        return bisect_right(edges, words[0]) - 1, bisect_left(edges, words[1])
 
     def _readable(self, start: int, end: int) -> str:
         if start >= end:
@@ -96,15 +126,29 @@ class Page:
         return self._breaks[after - 1], self._breaks[after]
 
     @cached_property
+    def _simplified(self) -> tuple[str, str]:
+        return simplify(self.text), simplify(readable(self.words.source))
+
+    @cached_property
     def _breaks(self) -> list[int]:
         return [0, *(gap.end() for gap in PARAGRAPH_BREAK.finditer(self.text)), len(self.text)]
+
+    @cached_property
+    def _paragraph_edges(self) -> list[int]:
+        """In `words`, where paragraphs that are only markup have no extent."""
+        return list(dict.fromkeys(map(self.words.to_folded, self._breaks)))
 
     @cached_property
     def _headings(self) -> list[tuple[int, str]]:
         source = self.words.source
         return [
-            (at.start(), fold(source[slice(*at.span())])) for at in _HEADING.finditer(self.text)
+            (self.words.to_folded(at.start()), fold(source[slice(*at.span())]))
+            for at in _HEADING.finditer(self.text)
         ]
+
+
+def _mark(text: str) -> str:
+    return digest(text)[:5] if text else ""
 
 
 def pages_of(corpus: Corpus) -> dict[str, Page]:

@@ -1,33 +1,50 @@
 """Placing every label: a pure function of snapshot, chunks, eval set and lock."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cache
 
 from ragpin.corpus.chunks import ChunkMap
-from ragpin.errors import UserError, suggestion
+from ragpin.errors import suggestion
+from ragpin.labels.candidates import Sought
 from ragpin.labels.evalset import Label, Query
 from ragpin.labels.lock import Anchor, Lock
-from ragpin.labels.outcomes import Finding, Resolution
+from ragpin.labels.outcomes import MOST_CANDIDATES, OUTCOMES, Finding, Resolution
 from ragpin.labels.pages import Page
+from ragpin.labels.relocate import Errand, propose, relocate
+from ragpin.labels.sketches import Sketches
 from ragpin.measures.results import Place
 from ragpin.text.digest import digest
 from ragpin.text.fold import fold
 from ragpin.text.sentences import trim
 
-MOST_CANDIDATES = 9
 
-
-@dataclass
 class Resolver:
-    pages: dict[str, Page]
-    chunks: ChunkMap
+    def __init__(self, pages: dict[str, Page], chunks: ChunkMap) -> None:
+        self.pages = pages
+        self.chunks = chunks
+        self.sketches = Sketches(pages)
 
     def resolve(self, queries: list[Query], lock: Lock) -> list[Resolution]:
-        resolutions = [found for query in queries for found in self._pair(query, lock)]
-        for gone in sorted(lock.queries.keys() - {query.id for query in queries}):
-            resolutions += _removed(gone, None, lock.queries[gone].anchors)
-        return resolutions
+        """Every label of the queries, and then the anchors that no label claims."""
+        pairs = [(query, *pair) for query in queries for pair in _pair(query, lock)]
+        followed = iter(self._follow([it for *_, anchors in pairs for it in anchors], lock))
+        resolutions = []
+        repeats = Counter[tuple[str, str, str]]()
+        for query, label, anchors in pairs:
+            if anchors:  # several after a merge: the side that has seen today's text fits best
+                options = [(anchor, next(followed)) for anchor in anchors]
+                anchor, finding = min(options, key=lambda it: OUTCOMES.index(it[1].outcome))
+                resolutions.append(Resolution(query.id, query, label, anchor, finding, anchor.key))
+                continue
+            finding = self.locate(label)
+            name = query.id, label.doc_id, label.chunk_id or fold(label.quote or "")
+            repeats[name] += 1
+            key = digest([name, repeats[name]])
+            resolutions.append(Resolution(query.id, query, label, None, finding, key))
+        self._propose([it for it in resolutions if not it.anchor and it.finding.outcome == "lost"])
+        return resolutions + list(_unclaimed(lock, resolutions))
 
     def locate(self, label: Label) -> Finding:
         """Where a label that is not locked points."""
@@ -59,51 +76,75 @@ class Resolver:
     def quote(self, place: Place) -> str | None:
         return self.pages[place.doc_id].text[slice(*place.span)] if place.span else None
 
-    def _pair(self, query: Query, lock: Lock) -> Iterator[Resolution]:
-        """A label and an anchor belong together when document and quote are the same."""
-        waiting = defaultdict[tuple[str, str], list[Anchor]](list)
-        for locked in lock.queries[query.id].anchors if query.id in lock.queries else []:
-            waiting[locked.doc_id, fold(locked.quote or "")].append(locked)
-        seen = Counter[tuple[str, str]]()
-        for label in query.labels:
-            same = [] if label.chunk_id else waiting[label.doc_id, fold(label.quote or "")]
-            if same:
-                anchor = min(same, key=lambda it: abs((it.span or (0,))[0] - (label.start or 0)))
-                same.remove(anchor)
-                yield Resolution(query.id, query, label, anchor, self._follow(anchor), anchor.key)
-                continue
-            if label.doc_id not in self.pages and not label.chunk_id:
-                raise UserError(
-                    f"{query.source.place}: {self.locate(label).reason} "
-                    "Correct the label, or add the document."
+    def _follow(self, anchors: list[Anchor], lock: Lock) -> list[Finding]:
+        findings: dict[int, Finding] = {}
+        errands: dict[int, Errand] = {}
+        known = cache(lock.known_paragraphs)
+        for at, anchor in enumerate(anchors):
+            page = self.pages.get(anchor.doc_id)
+            if anchor.quote is None or anchor.surroundings is None or anchor.span is None:
+                findings[at] = self._document(anchor.doc_id, lock)
+            elif page and page.hash == anchor.doc_hash:
+                findings[at] = Finding("unchanged", [Place(anchor.doc_id, *anchor.span)])
+            else:
+                if page is None and (heir := self._document(anchor.doc_id, lock)).automatic:
+                    page = self.pages[heir.places[0].doc_id]
+                errands[at] = Errand(
+                    anchor, Sought(anchor.doc_id, anchor.quote, anchor.surroundings, page, known())
                 )
-            finding = self.locate(label)
-            quote = self.quote(finding.places[0]) if label.chunk_id and finding.places else None
-            name = label.doc_id, fold(quote or label.quote or "")
-            seen[name] += 1
-            yield Resolution(query.id, query, label, None, finding, digest([name, seen[name]]))
-        for left in waiting.values():
-            yield from _removed(query.id, query, left)
+        findings.update(zip(errands, relocate(self.pages, list(errands.values())), strict=True))
+        return [self._classify(anchor, findings[at]) for at, anchor in enumerate(anchors)]
 
-    def _follow(self, anchor: Anchor) -> Finding:
-        page = self.pages.get(anchor.doc_id)
-        if page is None:
-            return Finding("lost", reason=f"{anchor.doc_id} is gone.")
-        if anchor.quote is None:
-            return Finding("unchanged", [Place(anchor.doc_id)])
-        assert anchor.span and anchor.surroundings
-        spans = [anchor.span]
-        if page.hash != anchor.doc_hash:
-            found = page.literal.find(anchor.quote)
-            spans = [at for at in found if page.surroundings(at) == anchor.surroundings]
-        if len(spans) != 1:
-            return Finding("lost", reason="the quote or the text around it changed.")
-        place = Place(anchor.doc_id, *spans[0])
-        same = self.chunk_ids(place) == anchor.chunk_ids
-        return Finding("unchanged" if same else "rechunked", [place])
+    def _document(self, doc_id: str, lock: Lock) -> Finding:
+        if locked := lock.docs.get(doc_id):
+            return self.sketches.follow(locked)
+        if doc_id in self.pages:
+            return Finding("unchanged", [Place(doc_id)])
+        return Finding("lost", reason=f"{doc_id} is gone.")
+
+    def _classify(self, anchor: Anchor, finding: Finding) -> Finding:
+        """Which automatic outcome it is depends on what has to be rewritten."""
+        if not finding.automatic:
+            return finding
+        place = finding.places[0]
+        if place.doc_id != anchor.doc_id or fold(self.quote(place) or "") != fold(
+            anchor.quote or ""
+        ):
+            return replace(finding, outcome="moved")
+        if self.chunk_ids(place) == anchor.chunk_ids:
+            return replace(finding, outcome="unchanged")
+        return finding if finding.outcome == "moved" else replace(finding, outcome="rechunked")
+
+    def _propose(self, lost: list[Resolution]) -> None:
+        quoted = [it for it in lost if it.label.quote]
+        wanted = [(it.label.doc_id, it.label.quote or "") for it in quoted]
+        for it, places in zip(quoted, propose(self.pages, wanted), strict=True):
+            if places:
+                it.finding = Finding("edited", places, it.finding.reason)
 
 
-def _removed(query_id: str, query: Query | None, anchors: list[Anchor]) -> Iterator[Resolution]:
-    for anchor in anchors:
-        label = Label(anchor.doc_id, quote=anchor.quote)
-        yield Resolution(query_id, query, label, anchor, Finding("removed"), anchor.key)
+def _pair(query: Query, lock: Lock) -> Iterator[tuple[Label, list[Anchor]]]:
+    """A label and an anchor belong together when document and quote are the same."""
+    free = list(lock.queries[query.id].anchors) if query.id in lock.queries else []
+    for label in query.labels:
+        same = [
+            anchor
+            for anchor in free
+            if (anchor.doc_id, None) == (label.doc_id, label.chunk_id)
+            and (anchor.quote == label.quote or fold(anchor.quote or "") == fold(label.quote or ""))
+        ]
+        if len(same) > 1 and label.start is not None:  # one quote, labelled in two places
+            same.sort(key=lambda anchor: abs((anchor.span or (0,))[0] - (label.start or 0)))
+        same = [anchor for anchor in same if anchor.key == same[0].key]
+        free = [anchor for anchor in free if anchor not in same]
+        yield label, same
+
+
+def _unclaimed(lock: Lock, resolutions: list[Resolution]) -> Iterator[Resolution]:
+    claimed = {(it.query_id, it.key) for it in resolutions if it.anchor}
+    for query in lock.queries.values():
+        for anchor in query.anchors:
+            if (query.id, anchor.key) not in claimed:
+                claimed.add((query.id, anchor.key))
+                label = Label(anchor.doc_id, quote=anchor.quote)
+                yield Resolution(query.id, None, label, anchor, Finding("removed"), anchor.key)

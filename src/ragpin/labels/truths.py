@@ -19,8 +19,8 @@ def truths_of(
     """In order of ID. A generated query whose quote is gone is left out: it stops nothing."""
     placed = defaultdict[str, list[Placed]](list)
     for it in resolutions:
-        if it.finding.place:
-            placed[it.query_id].append((it.key, it.label.grade, it.finding.place))
+        if it.place:
+            placed[it.query_id].append((it.key, it.label.grade, it.place))
     truths = [_truth(resolver, query, placed[query.id], False) for query in queries]
     for query in generated:
         found = [(label, resolver.locate(label).place) for label in query.labels]

@@ -47,6 +47,8 @@ class Results(msgspec.Struct):
     """Families of measures that could not be computed, and why."""
     pending: str = ""
     """What a migration has yet to record."""
+    outdated: list[str] = []
+    """Queries whose `answer_must_contain` has left their documents."""
     queries: list[QueryResult] = []
 
     def summary(self) -> dict[str, Any]:

@@ -15,7 +15,9 @@ class Project:
         self.git = Git(root)
         self.params_file = root / "params.yaml"
         self.pipeline = root / "dvc.yaml"
+        self.dvc_lock = root / "dvc.lock"
         self.cache = root / ".ragpin"
+        self.journal = self.cache / "journal"
 
         self.checksum = root / "data/corpus.snapshot.sha256"
         self.build = root / "data/build"

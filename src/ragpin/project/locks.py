@@ -1,12 +1,16 @@
 """The label lock on disk."""
 
+from functools import reduce
+
 import msgspec
 
 from ragpin.corpus.settings import ChunkSettings
 from ragpin.errors import UserError
 from ragpin.labels.lock import Lock, LockedDoc, LockedQuery
 from ragpin.project import formats
+from ragpin.project.conflicts import sides
 from ragpin.project.layout import Project
+from ragpin.project.transaction import refuse_if_interrupted
 
 
 def encode_lock(lock: Lock) -> bytes:
@@ -24,6 +28,12 @@ def decode_lock(content: bytes, name: object) -> Lock:
     )
 
 
+def decode_merged_lock(content: bytes | None, name: object) -> Lock:
+    """Also from a file with conflict markers, or from none."""
+    locks = [decode_lock(side, name) for side in sides(content)] if content else [Lock()]
+    return reduce(Lock.merged_with, locks)
+
+
 def lock_content(project: Project) -> bytes | None:
     """None only where there has never been a lock: starting afresh would hide edited facts."""
     if project.lock.exists():
@@ -38,6 +48,7 @@ def lock_content(project: Project) -> bytes | None:
 
 
 def read_lock(project: Project) -> Lock:
+    refuse_if_interrupted(project)
     if (content := lock_content(project)) is None:
         raise UserError(f"{project.lock} is missing. Run: ragpin migrate")
     return decode_lock(content, project.lock)

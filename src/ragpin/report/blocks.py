@@ -20,8 +20,11 @@ class Paragraph:
 
 
 @dataclass
-class Quote:
+class Literally:
+    """Shown as it is, as code is."""
+
     text: str
+    language: str = ""
 
 
 @dataclass
@@ -38,4 +41,4 @@ class Table:
     tones: list[Tone | None] = field(default_factory=list)
 
 
-Block = Heading | Paragraph | Quote | Bullets | Table
+Block = Heading | Paragraph | Literally | Bullets | Table

@@ -1,9 +1,124 @@
-"""Labels and migrations, for people."""
+"""Labels that need a decision, for people and for scripts."""
 
-from ragpin.labels.outcomes import Resolution
+from collections.abc import Iterator
+
+import msgspec
+
+from ragpin.labels.migration import Migration
+from ragpin.labels.outcomes import Outcome, Resolution
+from ragpin.labels.resolve import Resolver
+from ragpin.measures.results import Place
+from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from ragpin.report.queries import place_name
+from ragpin.text.diff import Piece, changed_facts, marked, word_diff
 from ragpin.text.wording import count, excerpt
 
 MOST_LISTED = 10
+
+
+class LabelView(msgspec.Struct):
+    query_id: str
+    outcome: Outcome
+    doc_id: str | None
+    start: int | None
+    end: int | None
+    quote: str | None
+
+
+class Option(msgspec.Struct):
+    """A candidate place, compared with what was labelled."""
+
+    place: Place
+    quote: str | None
+    before: str
+    sentence: str
+    after: str
+    diff: list[Piece]
+    alerts: list[str]
+
+
+def label_views(migration: Migration) -> dict[str, list[LabelView]]:
+    def view(it: Resolution) -> LabelView:
+        place = it.place if it.decided else it.finding.place
+        if place is None:
+            return LabelView(it.query_id, it.finding.outcome, None, None, None, None)
+        quote = migration.resolver.quote(place)
+        return LabelView(
+            it.query_id, it.finding.outcome, place.doc_id, place.start, place.end, quote
+        )
+
+    parts = {"labels": migration.resolutions, "unanchored": migration.waiting}
+    return {name: list(map(view, resolutions)) for name, resolutions in parts.items()}
+
+
+def old_sentence(resolution: Resolution) -> str:
+    anchor = resolution.anchor
+    return (
+        anchor.surroundings.sentence
+        if anchor and anchor.surroundings
+        else resolution.label.quote or ""
+    )
+
+
+def option(resolver: Resolver, resolution: Resolution, place: Place) -> Option:
+    if place.span is None:
+        return Option(place, None, "", excerpt(resolver.pages[place.doc_id].text, 160), "", [], [])
+    new, quote = resolver.pages[place.doc_id].surroundings(place.span), resolver.quote(place)
+    diff = word_diff(old_sentence(resolution), new.sentence if resolution.anchor else quote or "")
+    if all(piece.kind == "same" for piece in diff):
+        diff = []
+    return Option(place, quote, new.prefix, new.sentence, new.suffix, diff, changed_facts(diff))
+
+
+def question_blocks(resolver: Resolver, it: Resolution, most_options: int) -> Iterator[Block]:
+    assert it.query
+    yield Heading(f"{it.query_id} ({it.finding.outcome}): {excerpt(it.query.text, 160)}", 3)
+    old = it.anchor.surroundings if it.anchor else None
+    context = f"…{old.prefix} »{old.sentence}« {old.suffix}…" if old else ""
+    quote = f" “{excerpt(it.label.quote, 300)}”" if it.label.quote else ""
+    lines = [f"Why: {it.finding.reason}", f"Old: {it.label.doc_id}{quote}", context]
+    yield Bullets([line for line in lines if line])
+    for number, place in enumerate(it.finding.places[:most_options], 1):
+        new = option(resolver, it, place)
+        quote = f" “{excerpt(new.quote, 300)}”" if new.quote else ""
+        yield Heading(f"{number}. {place_name(place)}{quote}", 4, "warning" if new.alerts else None)
+        body = marked(new.diff) or new.sentence
+        context = f"…{new.before} »{body}« {new.after}…" if new.quote else body
+        yield Bullets([context, *new.alerts])
+
+
+def outcome_table(migration: Migration) -> Table:
+    return Table(["outcome", "labels"], [[it, f"{n:,}"] for it, n in migration.counts().items()])
+
+
+def status_blocks(migration: Migration, recorded: bool) -> Iterator[Block]:
+    if migration.resolutions:
+        yield outcome_table(migration)
+    questions = migration.questions
+    for question in questions[:MOST_LISTED]:
+        yield from question_blocks(migration.resolver, question, 3)
+    for warning in answer_warnings(migration):
+        yield Paragraph(warning, "warning")
+    if waiting := len(migration.unanchored) - len(migration.adopted):
+        yield Paragraph(f"{count(waiting, 'row')} left in evals/unanchored.jsonl.", "warning")
+    if left := len(migration.undecided):
+        yield Paragraph(
+            f"{count(left, 'label')} left to decide. Next: ragpin migrate in a terminal, "
+            "or with --accept ID, --pick ID=N or --drop ID",
+            "bad",
+        )
+    elif not (pending := migration.pending()):
+        yield Paragraph("No migration is pending.", "good")
+    elif not recorded:
+        yield Paragraph(f"A migration is pending ({pending}). Next: ragpin migrate", "warning")
+
+
+def answer_warnings(migration: Migration) -> list[str]:
+    return [
+        f"{query_id}: answer_must_contain {phrase!r} no longer occurs in the expected documents."
+        for query_id, phrases in migration.unsupported_answers().items()
+        for phrase in phrases
+    ]
 
 
 def undecided_message(undecided: list[Resolution]) -> str:

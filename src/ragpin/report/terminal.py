@@ -5,8 +5,8 @@ from itertools import zip_longest
 
 import click
 
-from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Quote, Table, Tone
-from ragpin.text.printable import one_line
+from ragpin.report.blocks import Block, Bullets, Heading, Literally, Paragraph, Table, Tone
+from ragpin.text.printable import one_line, printable
 
 _COLOURS = {"good": "green", "warning": "yellow", "bad": "red", None: None}
 
@@ -28,8 +28,8 @@ def _lines(block: Block) -> Iterator[str]:
             yield click.style(one_line(text), fg=_COLOURS[tone], bold=True)
         case Paragraph(text, tone):
             yield _toned(one_line(text), tone)
-        case Quote(text):
-            yield f"  > {one_line(text)}"
+        case Literally(text):
+            yield from (f"  {line}" for line in printable(text).splitlines())
         case Bullets(items):
             yield from (f"  - {one_line(item)}" for item in items)
         case Table():

@@ -23,9 +23,13 @@ def fold(text: str) -> str:
     return "".join(text.split())
 
 
+def plain_typography(text: str) -> str:
+    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+
+
 @lru_cache(maxsize=4096)
 def _decompose(run: str) -> str:
-    return unicodedata.normalize("NFKD", run).translate(_TYPOGRAPHY)
+    return plain_typography(unicodedata.normalize("NFKD", run))
 
 
 class Folded:
@@ -55,6 +59,11 @@ class Folded:
         # A wider key would make NumPy convert the whole array for each search.
         first, last = self._offsets.searchsorted(np.array([start + 1, end], np.int32))
         return int(first) - 1, int(last)
+
+    def outer(self, start: int, end: int) -> Span:
+        """The longest such span: it takes in what folding dropped at both ends."""
+        first, last = self._offsets.searchsorted(np.array([start, end + 1], np.int32))
+        return min(int(first), self.to_source(start, end)[0]), min(int(last), len(self.source))
 
     def find(self, quote: str) -> list[Span]:
         """Every source span that reads as `quote`."""

@@ -13,7 +13,7 @@ _TAGS = (
 # a fact stay: strikethrough, table cells, a lone * or >, and tags that may be placeholders.
 _MARKUP = re.compile(
     rf"""
-      \n (?<=[\n.:]\n) [ \t]* \d{{1,2}}[.)] (?=[ \t])  # not a wrapped number
+      \n [ \t]* (?P<number> \d{{1,2}}[.)] ) (?=[ \t])
     | \n [ \t>]* (?: \[[^\]\n]{{1,200}}\]: \s+ \S*[/\#]\S* (?:[ \t]+"[^"\n]*")? (?=[ \t]*$)
                    | (?:```|~~~) [^\n`]{{0,80}} `* $
                    | [-=~*_|:] [-=~*_|: \t]{{2,}} $
@@ -32,6 +32,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_BEFORE_ITEM = re.compile(r"\s*|.*[.:!?]\s*|(?:\s*\d{1,2}[.)] |#|  ).*")
 
 
 def blank_markup(text: str) -> str:
@@ -46,6 +47,10 @@ def readable(blanked: str) -> str:
 
 def _blank(markup: re.Match[str]) -> str:
     found = markup[0]
-    if label := markup["label"]:
+    if markup["number"]:
+        text, at = markup.string, markup.start()
+        if not _BEFORE_ITEM.fullmatch(text, text.rfind("\n", 0, at) + 1, at):
+            return found  # a number that wrapping put at the start of a line
+    elif label := markup["label"]:
         return (_BLANK + _MARKUP.sub(_blank, label)).ljust(len(found), _BLANK)
     return "\n".ljust(len(found), _BLANK) if found[0] == "\n" else _BLANK * len(found)

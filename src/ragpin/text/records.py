@@ -18,14 +18,23 @@ class Record(NamedTuple):
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file's text, with any byte-order mark dropped and every line ending as LF."""
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        return decode_text(path.read_bytes(), path)
     except FileNotFoundError:
         raise UserError(f"{path} does not exist. Check the path.") from None
+
+
+def decode_text(content: bytes, name: object) -> str:
+    """UTF-8, with any byte-order mark dropped and every line ending as LF."""
+    try:
+        return unix_lines(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def parse_jsonl(text: str, name: object) -> Iterator[Record]:

@@ -22,11 +22,14 @@ from ragpin.project.layout import Project
 from ragpin.project.locks import encode_lock
 from ragpin.project.scaffold import scaffold
 from ragpin.project.template import template
+from ragpin.project.transaction import Transaction
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph
 from ragpin.report.summary import summary_blocks
 from ragpin.text.wording import count
 from ragpin.workflows.gating import accept
-from ragpin.workflows.migrate import migrate
+from ragpin.workflows.migrate import Migrator
+from ragpin.workflows.reproduce import reproduce
+from ragpin.workflows.workspace import Workspace
 
 
 @dataclass
@@ -83,7 +86,8 @@ def init(root: Path, corpus: Path, evalset: Path | None, run: bool, copy: bool =
         write(path, text)
     results = None
     if run:
-        migrate(project)
+        Migrator(Workspace(project), Transaction(project)).save()
+        reproduce(project)
         results = accept(project, "The first baseline")
     return Created(project, len(queries) - len(unanchored), len(unanchored), results)
 

@@ -1,7 +1,6 @@
 """Looking at hits: for any question, and for a query that was scored."""
 
 from ragpin.errors import UserError, suggestion
-from ragpin.project.layout import Project
 from ragpin.report.queries import QueryView, SearchHit, Texts
 from ragpin.workflows.workspace import Workspace
 
@@ -18,8 +17,7 @@ def search(workspace: Workspace, query: str, k: int) -> list[SearchHit]:
     return hits
 
 
-def show(project: Project, query_id: str) -> QueryView:
-    workspace = Workspace(project)
+def show(workspace: Workspace, query_id: str) -> QueryView:
     results = {result.id: result for result in workspace.current_results().queries}
     if query_id not in results:
         raise UserError(f"There is no query {query_id!r}.{suggestion(query_id, results)}")

@@ -59,7 +59,7 @@ def labels(project: Project) -> None:
     from ragpin.labels.resolve import Resolver
     from ragpin.labels.truths import truths_of
     from ragpin.project.locks import read_lock
-    from ragpin.report.labels import undecided_message
+    from ragpin.report.labels import answer_warnings, undecided_message
 
     labelled, generated = read_queries(project.evalset), read_queries(project.synthetic)
     check_together(labelled, generated, project.evalset)
@@ -82,10 +82,13 @@ def labels(project: Project) -> None:
         raise UserError(undecided_message(migration.undecided))
     if pending := migration.pending():
         log.warning("A migration is pending (%s). To keep it: ragpin migrate", pending)
+    for warning in answer_warnings(migration):
+        log.warning("%s", warning)
     texts = sorted((query.id, query.text) for query in labelled + generated)
     build.write_rows(project.queries, asked, texts)
     truths = truths_of(resolver, labelled, migration.resolutions, generated)
-    build.write_rows(project.labels, inputs, truths, pending=pending)
+    outdated = sorted(migration.unsupported_answers())
+    build.write_rows(project.labels, inputs, truths, pending=pending, outdated=outdated)
 
 
 def retrieve(project: Project) -> None:
@@ -132,7 +135,9 @@ def score(project: Project) -> None:
     ):
         lines = [f"{x},recall", *(f"{at},{value}" for at, value in curve)]
         write(project.plots / f"{name}.csv", "\n".join(lines) + "\n")
-    results = Results(inputs, library_versions(), scorer.absent, header["pending"], queries)
+    results = Results(
+        inputs, library_versions(), scorer.absent, header["pending"], header["outdated"], queries
+    )
     write_results(project, results)
     for family, why in scorer.absent.items():
         log.info("%s.* is absent: %s.", family, why)

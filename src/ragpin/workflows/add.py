@@ -1,0 +1,78 @@
+"""Adding queries to the eval set, locked."""
+
+import re
+
+from ragpin.errors import UserError
+from ragpin.labels.evalset import Row, parse_queries, rewrite
+from ragpin.labels.lock import Lock
+from ragpin.labels.migration import Migration
+from ragpin.project.locks import encode_lock, read_lock
+from ragpin.project.transaction import Transaction
+from ragpin.text.records import Record
+from ragpin.text.wording import excerpt, some
+from ragpin.workflows.workspace import Workspace
+
+
+def add(
+    workspace: Workspace, row: Row, doc_ids: list[str], quotes: list[str], **evidence: int | None
+) -> str:
+    """Documents and quotes pair up in order; a quote on its own is looked for everywhere."""
+    if len(doc_ids) == 1:
+        doc_ids = doc_ids * max(len(quotes), 1)
+    if quotes:
+        doc_ids = doc_ids or [_only_document_with(workspace, quote) for quote in quotes]
+        if len(doc_ids) != len(quotes):
+            raise UserError("Give one --doc for all quotes, or one for each.")
+        given = {name: value for name, value in evidence.items() if value is not None}
+        pairs = zip(doc_ids, quotes, strict=True)
+        row["evidence"] = [{"doc_id": doc_id, "quote": quote, **given} for doc_id, quote in pairs]
+    elif doc_ids:
+        grade = evidence.get("grade")
+        row["expected_doc_ids"] = doc_ids if grade is None else dict.fromkeys(doc_ids, grade)
+    row = {name: value for name, value in row.items() if value}
+    transaction = Transaction(workspace.project)
+    transaction.read(workspace.project.evalset)
+    row = {"id": next_id(workspace)} | row
+    append(workspace, transaction, [Record("The new query", 0, row)])
+    return row["id"]
+
+
+def append(workspace: Workspace, transaction: Transaction, records: list[Record]) -> None:
+    """Locks these queries alone: whatever else is pending stays pending."""
+    project = workspace.project
+    original = transaction.read(project.evalset) or b""
+    transaction.read(project.lock)
+    lock = read_lock(project)
+    queries = parse_queries([*(query.source for query in workspace.labelled), *records])[
+        -len(records) :
+    ]
+    migration = Migration(workspace.resolver, queries, Lock(), project.params.chunk)
+    for it in migration.undecided[:1]:
+        starts = some(str(place.start) for place in it.finding.places)
+        close = it.finding.place and workspace.resolver.quote(it.finding.place)
+        hint = f" It starts at {starts}." if it.finding.outcome == "ambiguous" else ""
+        hint = hint or (f" The closest text is {excerpt(close, 200)!r}." if close else "")
+        raise UserError(f"{records[0].place}: {it.finding.reason}{hint}")
+    locked = migration.next_lock()
+    lock.queries |= locked.queries
+    # Today's paragraphs may include the edits that other labels have yet to be asked about.
+    lock.docs = {name: doc.knowing(b"") for name, doc in locked.docs.items()} | lock.docs
+    rows = [row for query in queries if (row := migration.next_row(query))]
+    transaction.commit(
+        {project.evalset: rewrite(original, added=rows), project.lock: encode_lock(lock)}
+    )
+
+
+def next_id(workspace: Workspace) -> str:
+    """Past every number in use, so that a removed query's results are not taken for this one's."""
+    names = [*(query.id for query in workspace.labelled), *read_lock(workspace.project).queries]
+    numbers = [int(found[1]) for name in names if (found := re.fullmatch(r"q-(\d{1,9})", name))]
+    return f"q-{max(numbers, default=0) + 1:03}"
+
+
+def _only_document_with(workspace: Workspace, quote: str) -> str:
+    found = [doc_id for doc_id, page in workspace.resolver.pages.items() if page.find(quote)]
+    if len(found) != 1:
+        where = f"is in {some(found)}. Choose one with --doc" if found else "is in no document"
+        raise UserError(f"The quote {excerpt(quote)!r} {where}.")
+    return found[0]
