@@ -1,4 +1,4 @@
-"""Seeded edits with known truth: python -m benchmarks.simulated_edits CORPUS [ROUNDS]
+"""Seeded edits with known truth: python -m benchmarks.simulated_edits CORPUS
 
 Each label is a pair of marks in the text. The marks travel through the edits and are taken out at
 the end, which gives its true place without any matching.
@@ -30,7 +30,8 @@ def is_prose(block):
 
 
 class Simulation:
-    def __init__(self, corpus, seed, labels, edited_share=0.8):
+    def __init__(self, corpus, seed, labels, edited_share=0.8, rate=0.5):
+        """`rate` is the chance of each of ten kinds of edit in an edited document."""
         self.chance = chance = random.Random(seed)
         self.docs = {name: text.split("\n\n") for name, text in corpus.items()}
         self.changed, self.deleted = set(), set()
@@ -45,7 +46,7 @@ class Simulation:
         layouts = [self.insert, self.rewrap, self.restyle, self.reorder, self.duplicate]
         for edit in facts + layouts:
             for name in self.touched:
-                if chance.random() < 0.5:
+                if chance.random() < rate:
                     edit(name)
         for name in list(self.touched):
             edit = chance.choice([self.rename, self.split, self.merge, *[None] * 6])
@@ -211,12 +212,12 @@ def tally(simulation):
     return counts
 
 
-def run(corpus, rounds, first_seed=0):
+def run(corpus, rounds, first_seed=0, rate=0.5):
     seeds = range(first_seed, first_seed + rounds)
-    return sum((tally(Simulation(corpus, seed, 500)) for seed in seeds), Counter())
+    return sum((tally(Simulation(corpus, seed, 500, rate=rate)) for seed in seeds), Counter())
 
 
 if __name__ == "__main__":
-    rounds = int(sys.argv[2]) if len(sys.argv) > 2 else 12
-    for name, number in sorted(run(read_corpus(Path(sys.argv[1])), rounds).items()):
-        print(f"{name:28}{number:8,}")
+    for rate in (0.2, 0.5):
+        counts = run(read_corpus(Path(sys.argv[1])), rounds=20, first_seed=2000, rate=rate)
+        print(f"About {rate * 10:.0f} edits a document:", dict(sorted(counts.items())))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Repo, facts, new_project
+from support import Repo, facts, new_project, program
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -43,3 +43,19 @@ def datasets():
     if not (folder := os.environ.get("RAGPIN_DATASETS")):
         pytest.skip("RAGPIN_DATASETS does not name the folder of public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def page():
+    """A page in real headless Chromium. A script error or a dialog fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        page, problems = browser.new_page(), []
+        page.set_default_timeout(30_000)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        yield page
+        browser.close()
+    assert problems == []

@@ -2,10 +2,15 @@
 
 import contextlib
 import json
+import os
 import random
+import shutil
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 from ruamel.yaml import YAML
 
@@ -72,7 +77,7 @@ class Repo:
         return result
 
     def run(self, *command, expect=0):
-        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, input="")
         assert expect is None or done.returncode == expect, done.stdout + done.stderr
         return done
 
@@ -133,3 +138,66 @@ def new_project(folder, docs, queries, *options):
     arguments = "project", "--corpus", "docs", "--evalset", "labels.jsonl", *options
     Repo(folder).ragpin("init", *arguments)
     return Repo(folder / "project")
+
+
+BROKEN = """
+import pathlib
+DOCS = {path.name: path.read_text() for path in pathlib.Path("data/corpus").iterdir()}
+BROKEN = %r
+
+def find(query, k):
+    words = set(query.split()) - {"keep", "records", "archive", "keeps", "days"}
+    names = [name for name, text in DOCS.items() if words & set(text.lower().split())]
+    if query.startswith("how long"):
+        names = [name for name in names if name not in BROKEN]
+    return [{"doc_id": name, "text": DOCS[name].strip()} for name in sorted(names)]
+"""
+
+
+def break_queries(repo, numbers):
+    """Switch to a retriever that answers the queries of `facts()`, except these."""
+    write_files(repo.root, {"broken.py": BROKEN % [f"d{number}.md" for number in numbers]})
+    repo.set(retriever={"kind": "python", "target": "broken:find", "code": "broken.py"})
+
+
+def program(name):
+    """A program that only some tests need. In CI, a missing one is a failure."""
+    if path := shutil.which(name):
+        return path
+    (pytest.fail if os.environ.get("RAGPIN_NO_SKIPS") else pytest.skip)(f"{name} is not on PATH")
+
+
+@contextlib.contextmanager
+def serving(respond):
+    """A scripted server on loopback. `respond(method, path, body)` gives status, JSON, headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            respond.headers = self.headers
+            status, reply, *headers = respond(
+                self.command, self.path, json.loads(content or "null")
+            )
+            reply = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+            with contextlib.suppress(ConnectionError):
+                self.send_response(status)
+                for header in [
+                    ("Content-Type", "application/json"),
+                    ("Content-Length", len(reply)),
+                    *headers,
+                ]:
+                    self.send_header(*header)
+                self.end_headers()
+                self.wfile.write(reply)
+
+        do_POST = do_PATCH = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

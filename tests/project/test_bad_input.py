@@ -33,7 +33,7 @@ def refusal(repo):
             '{"id": "x", "query": "a", "expected_docs": ["d3.md"]}',
             "Did you mean 'expected_doc_ids'",
         ),
-        ('{"id": "x", "querry": "a", "unanswerable": true}', "Rename 'querry'"),
+        ('{"id": "x", "querry": "a", "unanswerable": true}', "Did you mean 'query'"),
         ('{"id": "x", "query": "a", "expected_doc_ids": {"d3.md": -1}}', "grade is -1"),
         ('{"id": "x", "query": "a", "evidence": [{"doc_id": "d3.md", "quote": " "}]}', "quote is"),
         (

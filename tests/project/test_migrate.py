@@ -108,10 +108,13 @@ def test_unanchored_rows_are_worked_through(tmp_path):
     queries[1]["evidence"][0]["quote"] = right[1].replace("keeps", "holds")
     queries[2]["evidence"][0]["doc_id"] = "wrong.md"
     queries[3]["evidence"][0]["quote"] = "nothing of the kind"
+    queries[1]["reason"] = "ticket 4411"
     repo = new_project(tmp_path, docs, queries)
     assert "3 rows left" in repo.ragpin("migrate", "--check").stdout
     repo.ragpin("migrate", "--accept", "q1", "--accept", "q2", "--drop", "q3")
-    assert repo.evalset == facts(3)[1]
+    expected = facts(3)[1]
+    expected[1]["reason"] = "ticket 4411"
+    assert repo.evalset == expected
     assert not (repo / "evals/unanchored.jsonl").exists()
     assert repo.metrics()["queries"] == 3
 

@@ -99,6 +99,13 @@ def test_a_retriever_error_is_an_error_that_names_the_query(repo, body, expected
     assert expected in message
 
 
+@pytest.mark.parametrize("kind", ["python", "command"])
+def test_code_that_is_not_declared_is_refused(repo, kind):
+    use_function(repo, "return []") if kind == "python" else use_script(repo, "print('[]')")
+    repo.set(retriever__code="requirements-ragpin.txt")
+    assert "would go unseen" in repo.ragpin("stage", "retrieve", expect=2).stderr
+
+
 def test_log_noise_on_a_scripts_stdout(repo):
     use_script(repo, "print('Loading…'); print('[]')")
     assert "logs on stderr" in repo.ragpin("stage", "retrieve", expect=2).stderr

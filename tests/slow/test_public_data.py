@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from benchmarks import gate_power
+
 from support import Repo
 
 pytestmark = pytest.mark.slow
@@ -40,3 +42,11 @@ def test_xquad_with_default_params(datasets, tmp_path, language):
     metrics = project_over(datasets / "xquad" / language, tmp_path).metrics()
     assert metrics["queries"] == 1190
     assert metrics["context"]["recall"] >= 0.91
+
+
+def test_the_gate_catches_real_losses_with_200_queries(datasets):
+    losses, failed = gate_power.measure(datasets / "covid-qa", sizes=(200,), draws=100)
+    caught = {
+        it: gate_power.pooled(losses, failed, 0.05, 1, 200, it) for it in ("gate", "chunk only")
+    }
+    assert caught["gate"] >= 0.9 > caught["chunk only"]

@@ -72,6 +72,31 @@ def test_an_old_copy_does_not_hide_an_edit():
     assert outcome(new) == ("edited", "audit.md", "kept for 30 days")
 
 
+@pytest.mark.parametrize("replacement", ["", "We never delete anything."])
+def test_a_label_does_not_jump_to_an_archived_copy(replacement):
+    new = edited(FACT, replacement) | {"v1/audit.md": AUDIT}
+    assert outcome(new)[0] in ("ambiguous", "edited")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The limit is 10⁶ events.", "The limit is 106 events."),
+        ("The limit is `[0-9][a-z]` long.", "The limit is `[0-9][A-Z]` long."),
+        ("These are fine:\n\n- a\n- The limit", "These are not fine:\n\n- a\n- The limit"),
+        ("| a | GB |\n|-|-|\n| The limit | 5 |", "| a | MB |\n|-|-|\n| The limit | 5 |"),
+        ("The limit. See below | 90", "The limit. See below | 30"),
+        (
+            "# Pro\n\nThe limit is lifted for free.\n\n# Free",
+            "# Pro\n\n# Free\n\nThe limit is lifted for free.",
+        ),
+    ],
+)
+def test_facts_beside_the_plain_words(old, new):
+    found = outcome({"audit.md": INTRO + new}, "The limit", {"audit.md": INTRO + old})
+    assert found[0] in ("edited", "ambiguous", "lost")
+
+
 def test_table_rows():
     assert outcome(edited("5 a day", "8 a day"), "Team") == ("edited", "audit.md", "Team")
     assert outcome(edited("50 a day", "80 a day"), "5 a day")[0] == "rechunked"

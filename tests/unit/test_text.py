@@ -48,8 +48,10 @@ def test_sentences(parts):
         ("> See [the\nguide](a/b_(c).md)", "See the guide"),
         ("- See [the guide](../a.md#top) or [this][ref].", "See the guide or this."),
         ('<a href="x">A <b>link</b></a>', "A link"),
+        ("`[a-z][A-Z]+`, _id, string[] or [--force]", "[a-z][A-Z]+, _id, string[] or [--force]"),
+        ("```diff\n- a\n# **b**\n```\n:func:`f` in `docs <x.html>`_", "- a # **b** f in docs"),
         ("2 * 3 > x_y, ~~old~~ <name>", "2 * 3 > x_y, ~~old~~ <name>"),
-        ("The limit is\n30. Then f[0](90)", "The limit is 30. Then f0(90)"),
+        ("The limit is\n30. Then f[0](90)", "The limit is 30. Then f[0](90)"),
     ],
 )
 def test_markup_is_blanked_and_facts_are_not(text, words):

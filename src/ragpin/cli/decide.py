@@ -2,19 +2,46 @@
 
 import click
 
-from ragpin.cli.shell import project, say, show_blocks
+from ragpin.cli.shell import project, say, show_blocks, workspace
+
+revision_argument = click.argument("revision", metavar="[REV]", required=False)
+no_text_option = click.option("--no-text", is_flag=True, help="Leave the corpus's text out.")
 
 
 @click.command()
-@click.argument("revision", metavar="[REV]", required=False)
+@revision_argument
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["terminal", "json", "markdown", "html"]),
+    default="terminal",
+    show_default=True,
+)
+@no_text_option
 @click.pass_context
-def gate(ctx: click.Context, revision: str | None) -> None:
+def gate(ctx: click.Context, revision: str | None, form: str, no_text: bool) -> None:
     """Compare the results with REV (default: main) and the baseline."""
-    from ragpin.report.gate_blocks import gate_blocks
+    from ragpin.report.forms import FORMS
     from ragpin.workflows import gating
 
-    report = gating.gate(project(), revision)
-    show_blocks(gate_blocks(report, 10))
+    report = gating.gate(workspace(), revision, with_text=not no_text)
+    click.echo(FORMS[form](report))
+    ctx.exit(report.exit_code)
+
+
+@click.command()
+@revision_argument
+@no_text_option
+@click.pass_context
+def ci(ctx: click.Context, revision: str | None, no_text: bool) -> None:
+    """Recompute the results, check the committed ones, gate, and publish the report."""
+    from ragpin.report.forms import FORMS
+    from ragpin.workflows import ci as workflow
+
+    table, report = workflow.ci(project(), revision, with_text=not no_text)
+    if table:
+        say(table)
+    click.echo(FORMS["terminal"](report))
     ctx.exit(report.exit_code)
 
 

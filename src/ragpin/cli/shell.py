@@ -1,6 +1,7 @@
 """What all commands share: results on stdout, progress on stderr, and three exit codes."""
 
 import logging
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,9 @@ class Shell(click.Group):
         log.handlers, log.propagate = [_Notes()], False
         log.setLevel(logging.INFO)
         try:
+            for argument in ctx.args:
+                if re.search("[\udc80-\udcff]", argument):
+                    raise UserError(f"The argument {argument!r} is not UTF-8. Check your locale.")
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
@@ -66,8 +70,6 @@ def show_blocks(blocks: Iterable["Block"]) -> None:
 
 
 def show_json(value: object) -> None:
-    import json
+    from ragpin.report.data import to_json
 
-    import msgspec
-
-    click.echo(json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False))
+    click.echo(to_json(value))

@@ -3,14 +3,34 @@
 import msgspec
 
 from ragpin.gate.rules import Rules
-from ragpin.measures.results import Results
+from ragpin.measures.results import Results, means
+from ragpin.text.digest import digest
+
+LINEAGE = 20
 
 
 class Pin(Results, kw_only=True):
     reason: str
     rules: Rules
+    replaces: tuple[str, ...] = ()
+    """The latest of the pins before it, by which a branch that lags behind is known."""
+
+    @property
+    def identity(self) -> str:
+        return digest([self.inputs, self.reason, self.rules, self.replaces, means(self.queries)])
+
+    def follows(self, other: "Pin") -> bool:
+        return other.identity in (self.identity, *self.replaces)
 
 
-def pin(results: Results, rules: Rules, reason: str) -> Pin:
+def pin(results: Results, rules: Rules, reason: str, previous: Pin | None) -> Pin:
+    replaces = (previous.identity, *previous.replaces)[:LINEAGE] if previous else ()
     queries = [msgspec.structs.replace(query, hits=[]) for query in results.queries]
-    return Pin(results.inputs, results.libraries, queries=queries, reason=reason, rules=rules)
+    return Pin(
+        results.inputs,
+        results.libraries,
+        queries=queries,
+        reason=reason,
+        rules=rules,
+        replaces=replaces,
+    )

@@ -10,7 +10,9 @@ from rapidfuzz import fuzz
 from ragpin.labels.lock import Surroundings
 from ragpin.labels.pages import CONTEXT_CHARS, Page
 from ragpin.measures.results import Place
+from ragpin.text.diff import numbers
 from ragpin.text.fold import Folded, Span, fold
+from ragpin.text.markup import readable
 
 HOME_WEIGHT = 2
 NEIGHBOURS_WEIGHT = 2
@@ -147,6 +149,9 @@ class Sought:
 
     def _is_whole(self, page: Page, start: int, end: int) -> bool:
         text = page.words.text
+        words = readable(page.words.source[slice(*page.words.to_source(start, end))])
+        if start < end and numbers(words) != numbers(self.old.sentence):
+            return False
         opens = text[max(start - EDGE_CHARS, 0) : start] == self.prefix[-EDGE_CHARS:]
         closes = text[end : end + EDGE_CHARS] == self.suffix[:EDGE_CHARS]
         if start == end or (opens and closes):

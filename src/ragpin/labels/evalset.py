@@ -3,12 +3,14 @@
 import codecs
 import json
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ragpin.errors import UserError, suggestion
+from ragpin.errors import UserError
 from ragpin.text.digest import digest
 from ragpin.text.records import Record, as_id, field_name, parse_jsonl, read_text
 
@@ -63,7 +65,7 @@ def parse_queries(records: Iterable[Record]) -> list[Query]:
 
 def parse_query(record: Record) -> Query:
     place = record.place
-    row = _respelt(record.fields, FIELDS)
+    row = _respelt(record.fields, FIELDS, place)
     text = _text(_required(row, "query", place), place, "query")
     labels = [
         *(Label(name, grade) for name, grade in _graded(row, "expected_doc_ids", place)),
@@ -87,10 +89,9 @@ def parse_query(record: Record) -> Query:
     if query.unanswerable and any(label.grade for label in labels):
         raise UserError(f"{place}: an unanswerable query has labels. Remove one or the other.")
     if not (labels or query.unanswerable or query.must_contain or query.reference_answer):
-        hint = "".join(suggestion(name, LABEL_FIELDS) for name in row if name not in FIELDS)
         raise UserError(
             f"{place}: query {query.id} has no labels. Add expected_doc_ids or evidence, "
-            f'or "unanswerable": true.{hint}'
+            'or "unanswerable": true.'
         )
     return query
 
@@ -162,7 +163,7 @@ def rewrite(
 def _evidence(item: object, place: str) -> Label:
     if not isinstance(item, dict):
         raise UserError(f'{place}: evidence is {item!r}. Write {{"doc_id": …, "quote": …}}.')
-    row = _respelt(item, EVIDENCE_FIELDS)
+    row = _respelt(item, EVIDENCE_FIELDS, place)
     start = row.get("start")
     return Label(
         as_id(_required(row, "doc_id", place), place, "doc_id"),
@@ -190,18 +191,28 @@ def _grade(value: object, place: str) -> int:
     return grade
 
 
-def _respelt(row: Row, known: tuple[str, ...]) -> Row:
-    return {
-        name if name in known or field_name(name) not in known else field_name(name): value
-        for name, value in row.items()
-    }
+def _respelt(row: Row, known: tuple[str, ...], place: str) -> Row:
+    """A misspelt field would pass for one of the user's own, and its labels would be lost."""
+    if all(name in known for name in row):
+        return row
+    respelt: Row = {}
+    for name, value in row.items():
+        spelt = field_name(name)
+        respelt[spelt if spelt in known and spelt not in (*row, *respelt) else name] = value
+    for name in respelt:
+        if meant := _meant(name, tuple(it for it in known if it not in respelt)):
+            raise UserError(f"{place}: {name!r} is not a field. Did you mean {meant!r}? Rename it.")
+    return respelt
+
+
+@cache
+def _meant(name: str, absent: tuple[str, ...]) -> str | None:
+    return next(iter(get_close_matches(field_name(name), absent, n=1, cutoff=0.85)), None)
 
 
 def _required(row: Row, field: str, place: str) -> object:
     if row.get(field) is None:
-        near = [name for name in row if name != field and suggestion(name, [field])]
-        fix = f"Rename {near[0]!r}" if near else "Add it"
-        raise UserError(f"{place}: the field {field!r} is missing. {fix}.")
+        raise UserError(f"{place}: the field {field!r} is missing. Add it.")
     return row[field]
 
 

@@ -16,6 +16,8 @@ class Landmarks(msgspec.Struct, frozen=True, array_like=True):
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     """The nearest paragraphs."""
+    lead: str = ""
+    """A row's table header, or the negations that introduce a list item: part of its meaning."""
 
 
 class Surroundings(msgspec.Struct, frozen=True):

@@ -9,6 +9,7 @@ from xxhash import xxh32_digest
 
 from ragpin.corpus.readers import Corpus
 from ragpin.labels.lock import Landmarks, Surroundings
+from ragpin.text.diff import negations
 from ragpin.text.digest import digest
 from ragpin.text.fold import Folded, Span, fold
 from ragpin.text.markup import blank_markup, readable
@@ -17,10 +18,13 @@ from ragpin.text.sentences import PARAGRAPH_BREAK, sentences
 
 CONTEXT_CHARS = 48
 NEIGHBOURS = 3
+LIST_REACH = 2000
 # In text with no sentence breaks, this much on each side of a quote counts as its sentence.
 SENTENCE_REACH = 600
 
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+\S.*|^\S.*\n(?:={3,}|-{3,}|~{3,})[ \t]*$", re.MULTILINE)
+_TABLE_HEADER = re.compile(r"^(.*\|.*)\n[ \t>]*(?=.*\|)[|: \t]*-[-|: \t]*$", re.MULTILINE)
+_LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s|  ")
 
 
 class Page:
@@ -95,13 +99,13 @@ class Page:
         """Of a sentence, given by its offsets in `words`."""
         text, edges = self.words.text, self._paragraph_edges
         first, last = self._paragraphs_touched((start, end))
-        heading = bisect_right(self._headings, start, key=lambda found: found[0]) - 1
+        heading = bisect_right(self.headings, start, key=lambda found: found[0]) - 1
         rest = text[max(edges[first], start - SENTENCE_REACH) : start]
         rest += text[end : min(edges[last], end + SENTENCE_REACH)]
         before = pairwise(edges[max(first - NEIGHBOURS, 0) : first + 1])
         after = pairwise(edges[last : last + NEIGHBOURS + 1])
         return Landmarks(
-            _mark(self._headings[heading][1]) if heading >= 0 else "",
+            self.headings[heading][1] if heading >= 0 else "",
             _mark(rest),
             tuple(
                 _mark(text[max(opens, closes - CONTEXT_CHARS) : closes]) for opens, closes in before
@@ -109,7 +113,23 @@ class Page:
             tuple(
                 _mark(text[opens : min(closes, opens + CONTEXT_CHARS)]) for opens, closes in after
             ),
+            _mark(self._lead(self.words.to_source(start, end)[0])) if start < end else "",
         )
+
+    def _lead(self, offset: int) -> str:
+        opens = self._paragraph(offset)[0]
+        if (header := _TABLE_HEADER.search(self.text, opens, offset)) and "|" in self._line(offset):
+            return fold(self.words.source[slice(*header.span(1))])
+        if _LIST_ITEM.match(self._line(offset)):
+            for line in reversed(self.text[max(offset - LIST_REACH, 0) : offset].split("\n")[:-1]):
+                if line.strip() and not _LIST_ITEM.match(line):
+                    last_sentence = line.rpartition(". ")[2]
+                    return " ".join(negations(last_sentence)) if line.rstrip().endswith(":") else ""
+        return ""
+
+    def _line(self, offset: int) -> str:
+        start = self.text.rfind("\n", max(offset - LIST_REACH, 0), offset) + 1
+        return self.text[start : start + LIST_REACH].partition("\n")[0]
 
     def _paragraphs_touched(self, words: Span) -> Span:
         """Positions in `_paragraph_edges`."""
@@ -139,10 +159,11 @@ class Page:
         return list(dict.fromkeys(map(self.words.to_folded, self._breaks)))
 
     @cached_property
-    def _headings(self) -> list[tuple[int, str]]:
+    def headings(self) -> list[tuple[int, str]]:
+        """Each one's offset in `words`, and its hash."""
         source = self.words.source
         return [
-            (self.words.to_folded(at.start()), fold(source[slice(*at.span())]))
+            (self.words.to_folded(at.start()), _mark(fold(source[slice(*at.span())])))
             for at in _HEADING.finditer(self.text)
         ]
 

@@ -16,7 +16,7 @@ from ragpin.labels.candidates import (
 )
 from ragpin.labels.lock import Anchor, Landmarks, Rivals, Surroundings
 from ragpin.labels.outcomes import MOST_CANDIDATES, Finding
-from ragpin.labels.pages import Page
+from ragpin.labels.pages import CONTEXT_CHARS, Page
 from ragpin.labels.proposals import close_matches, seeds
 from ragpin.labels.scan import MOST_OCCURRENCES, SHORTEST, Occurrences, find_all
 from ragpin.measures.results import Place
@@ -179,15 +179,41 @@ def _supported(sought: Sought, copy: Candidate) -> bool:
     fit, distinctive = copy.fit, len(sought.sentence) >= DISTINCTIVE_CHARS
     beside = (fit.prefix_fits and sought.prefix) or (fit.suffix_fits and sought.suffix)
     if fit.home:
-        return bool(beside or fit.heading or (fit.paragraph and (paragraph or distinctive)))
+        alone = fit.sides < 2 and not (fit.paragraph and paragraph)
+        if alone and not fit.heading and _changed_section(sought, copy):
+            return False
+        return bool(beside or fit.heading or (fit.paragraph and paragraph))
+    if sought.home and _copied_from(sought.home, copy):
+        return False
     signs = bool(beside) + bool(fit.paragraph and paragraph) + bool(fit.heading and heading)
     signs += bool(fit.before and sought.prefix) + bool(fit.after and sought.suffix)
     return signs >= (1 if distinctive else 2) or fit.sides == 2
 
 
+def _changed_section(sought: Sought, copy: Candidate) -> bool:
+    """Its old heading still stands, and the one above it now is not new: "Pro" became "Free"."""
+    page = copy.page
+    headings = {mark: at for at, mark in page.headings}
+    now = headings.get(page.landmarks(*copy.sentence).heading)
+    known = now is not None and page.paragraph_hashes((now, now + 1)) in sought.known
+    return known and sought.old.landmarks.heading in headings
+
+
+def _copied_from(home: Page, copy: Candidate) -> bool:
+    """The text around it still stands at home, so this is an archive and not its new place."""
+    text, (start, end) = copy.page.words.text, copy.sentence
+    paragraph = copy.page.paragraph_of(copy.sentence)
+    size = CONTEXT_CHARS
+    before = [text[max(at - size, 0) : at] for at in (start, paragraph[0])]
+    after = [text[at : at + size] for at in (end, paragraph[-1])]
+    return any(len(side) == size and side in home.words.text for side in before + after)
+
+
 def _taken(sought: Sought, copy: Candidate) -> Finding | None:
     if (place := sought.place(copy)) is None:
         return None
+    if copy.page.landmarks(*copy.sentence).lead != sought.old.landmarks.lead:
+        return Finding("edited", [place], "its table's header or its list's introduction changed.")
     stayed = copy.fit.home and copy.fit.neighbours
     return Finding("unchanged" if stayed else "moved", [place])
 

@@ -24,3 +24,10 @@ def dvc(root: Path, *arguments: str, capture: bool = False) -> str:
     if done.returncode:
         raise UserError(f"`dvc {' '.join(arguments)}` failed; its messages above say why.")
     return done.stdout or ""
+
+
+def dvc_file_of(path: Path) -> Path | None:
+    """The .dvc file that tracks this path or a folder above it."""
+    path = Path(os.path.normpath(path))
+    files = (it.with_name(f"{it.name}.dvc") for it in (path, *path.parents) if it.name.strip("."))
+    return next((file for file in files if file.is_file()), None)

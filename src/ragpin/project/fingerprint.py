@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from ragpin.errors import UserError
+from ragpin.external.settings import OWN_KINDS, CallSettings
 from ragpin.labels.evalset import Query, content_digest
 from ragpin.project.build import Inputs
 from ragpin.project.layout import Project
@@ -37,10 +38,23 @@ def after(project: Project, stage: str, upstream: Inputs) -> Inputs:
 
 
 def retriever(project: Project) -> Inputs:
-    settings = project.params.retriever
-    inputs = section(project, "retriever")
-    if settings.kind != "builtin" and settings.code:
-        inputs["retriever.code"] = _path_digest(project, "retriever.code", settings.code)
+    return own_code(project, "retriever", project.params.retriever)
+
+
+def own_code(project: Project, name: str, settings: CallSettings) -> Inputs:
+    """A section that may call the team's own code, which must then be declared."""
+    inputs = section(project, name)
+    if settings.kind in OWN_KINDS and settings.code:
+        declared = (project.root / settings.code).resolve()
+        entries = [it for it in settings.entry_files() if (project.root / it).is_file()]
+        if entries and not any(
+            (project.root / it).resolve().is_relative_to(declared) for it in entries
+        ):
+            raise UserError(
+                f"params.yaml: {name}.code is {settings.code}, so a change to {entries[0]} would "
+                "go unseen. Name that file, or a folder with it and all that it uses."
+            )
+        inputs[f"{name}.code"] = _path_digest(project, f"{name}.code", settings.code)
     return inputs
 
 

@@ -15,7 +15,10 @@ class Git:
         """Git's output, or None where it says no."""
         try:
             done = subprocess.run(
-                ["git", *arguments], cwd=self.folder, input=stdin, capture_output=True
+                ["git", "--no-optional-locks", *arguments],
+                cwd=self.folder,
+                input=stdin,
+                capture_output=True,
             )
         except FileNotFoundError:
             raise UserError("Git is not on PATH. Install it.") from None
@@ -52,3 +55,21 @@ class Git:
         relative = os.path.relpath(path, self.folder)
         listed = self.run("ls-files", "-z", "-co", "--exclude-standard", "--", relative) or b""
         return [self.folder / os.fsdecode(name) for name in set(listed.split(b"\0")) if name]
+
+    def ignored(self, paths: list[Path]) -> bool:
+        """Whether any of them is."""
+        names = b"\0".join(os.fsencode(os.path.relpath(path, self.folder)) for path in paths)
+        return self.run("check-ignore", "-z", "--stdin", stdin=names) is not None
+
+    def changes(self, commit: str, path: Path) -> dict[str, str]:
+        """The files below `path` that differ from a commit, each with Git's letter for how."""
+        relative = os.path.relpath(path, self.folder)
+        diff = self.run(
+            "diff", "-z", "--name-status", "--no-renames", "--relative", commit, "--", relative
+        )
+        words = os.fsdecode(diff or b"").split("\0")
+        untracked = os.fsdecode(
+            self.run("ls-files", "-zo", "--exclude-standard", "--", relative) or b""
+        )
+        changes = dict(zip(words[1::2], words[::2], strict=False))
+        return changes | dict.fromkeys(filter(None, untracked.split("\0")), "A")

@@ -28,6 +28,7 @@ class Project:
         self.queries = self.build / "queries.jsonl"
         self.labels = self.build / "labels.jsonl"
         self.run = self.build / "run.parquet"
+        self.report = self.build / "report"
 
         self.synthetic = root / "evals/synthetic.jsonl"
         self.unanchored = root / "evals/unanchored.jsonl"
@@ -63,6 +64,12 @@ class Project:
     @property
     def evalset(self) -> Path:
         return self.root / self.params.labels.evalset
+
+    @property
+    def results_files(self) -> list[Path]:
+        """What the pipeline writes for Git."""
+        plots = (self.plots / f"{name}.csv" for name in ("recall_by_k", "context_recall_by_size"))
+        return [self.dvc_lock, self.checksum, self.synthetic, self.means, self.results, *plots]
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()

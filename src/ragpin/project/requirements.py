@@ -12,6 +12,17 @@ _SHAPE_RESULTS = (
     "scipy",
     "sparse-dot-topn",
 )
+# Pinned too where they are installed.
+_OPTIONAL = (
+    "dvc-azure",
+    "dvc-gdrive",
+    "dvc-gs",
+    "dvc-hdfs",
+    "dvc-oss",
+    "dvc-s3",
+    "dvc-ssh",
+    "dvc-webdav",
+)
 
 
 def library_versions() -> dict[str, str]:
@@ -24,7 +35,8 @@ def pinned_requirements() -> str:
     from packaging.utils import canonicalize_name
 
     versions: dict[str, str] = {}
-    seen, waiting = set(), [("ragpin", "")]
+    installed = {str(canonicalize_name(it.name)) for it in metadata.distributions()}
+    seen, waiting = set(), [(name, "") for name in ("ragpin", *_OPTIONAL) if name in installed]
     while waiting:
         if (wanted := waiting.pop()) in seen:
             continue

@@ -1,5 +1,7 @@
 """What a gate's report says, whatever its form."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from ragpin.gate.changes import Change
@@ -59,7 +61,11 @@ class GateReport(msgspec.Struct, kw_only=True):
     queries: list[QueryView] = []
 
 
-def gate_report(verdict: Verdict, current: Results, texts: Texts) -> GateReport:
+def cannot_judge(obstacle: str) -> GateReport:
+    return GateReport(verdict="cannot judge", exit_code=2, obstacles=[obstacle])
+
+
+def gate_report(verdict: Verdict, current: Results, texts: Texts, changed: list[str]) -> GateReport:
     failing = (it for it in verdict.binding if it.failures)
     leading = next(failing, verdict.shown[0])
     title, worst = f"Queries that fell against {leading.name}", _fallen(leading)
@@ -86,6 +92,7 @@ def gate_report(verdict: Verdict, current: Results, texts: Texts) -> GateReport:
         ],
         floors=[FloorView(*floor) for floor in verdict.floors],
         power=_power(leading, verdict.rules.max_drop),
+        changed=changed,
         queries_title=title,
         queries_total=total,
         queries=views,
@@ -106,18 +113,19 @@ def _comparison(comparison: Comparison, current: Results, binding: bool) -> Comp
 
 
 def _fallen(comparison: Comparison) -> list[Pair]:
-    """Those of a failed slice first, then the eval set's, and the biggest loss first."""
+    """Those of a failed slice first, then the eval set's, by their loss in what failed."""
     failed = {change.scope for change in comparison.failures}
 
-    def loss(pair: Pair) -> float:
-        old, new = (query.measures for query in pair)
-        both = [name for name in comparison.gated if name in old and name in new]
-        return sum(max(old[name] - new[name], 0) for name in both)
+    failed_measures = {change.measure for change in comparison.failures}
 
-    def order(pair: Pair) -> tuple[bool, bool, float]:
+    def loss(pair: Pair, measures: Iterable[str] = comparison.gated) -> float:
+        old, new = (query.measures for query in pair)
+        return sum(max(old[it] - new[it], 0) for it in measures if it in old and it in new)
+
+    def order(pair: Pair) -> tuple[bool, bool, float, float]:
         old, new = pair
         scopes = [GENERATED if new.generated else EVAL_SET, *(f"tag {tag}" for tag in old.tags)]
-        return failed.isdisjoint(scopes), new.generated, -loss(pair)
+        return failed.isdisjoint(scopes), new.generated, -loss(pair, sorted(failed_measures)), -loss(pair)
 
     return sorted(filter(loss, comparison.labelled.pairs + comparison.generated.pairs), key=order)
 

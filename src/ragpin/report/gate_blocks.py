@@ -100,12 +100,16 @@ def _comparison(view: ComparisonView) -> Iterator[Block]:
         )
 
 
+def change_name(change: Change) -> str:
+    return change.measure if change.scope == EVAL_SET else f"{change.measure} ({change.scope})"
+
+
 def _row(change: Change) -> list[str]:
     interval = ""
     if change.interval and change.before:
         interval = " to ".join(f"{bound / change.before:+.1%}" for bound in change.interval)
     return [
-        change.measure if change.scope == EVAL_SET else f"{change.measure} ({change.scope})",
+        change_name(change),
         change.status,
         f"{change.queries:,}",
         number(change.before),

@@ -114,10 +114,14 @@ def place_name(place: Place) -> str:
     return f"{place.doc_id} [{place.start}:{place.end}]" if place.span else place.doc_id
 
 
+def ranks_of(evidence: EvidenceView, compared: bool) -> str:
+    ranks = [evidence.rank_before, evidence.rank] if compared else [evidence.rank]
+    return " → ".join(str(rank or "none") for rank in ranks)
+
+
 def evidence_line(evidence: EvidenceView, compared: bool) -> str:
     quote = f" “{excerpt(evidence.quote, 160)}”" if evidence.quote else ""
-    ranks = [evidence.rank_before, evidence.rank] if compared else [evidence.rank]
-    rank = " → ".join(str(it or "none") for it in ranks)
+    rank = ranks_of(evidence, compared)
     return f"Expected {evidence.doc_id}{quote}: rank {rank}, {evidence.cause or 'in the context'}"
 
 

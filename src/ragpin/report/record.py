@@ -11,6 +11,7 @@ from ragpin.report import markdown
 from ragpin.report.blocks import Block, Bullets, Heading, Literally, Paragraph
 from ragpin.report.labels import answer_warnings, option, outcome_table
 from ragpin.text.diff import marked
+from ragpin.text.fold import fold
 from ragpin.text.wording import count, excerpt, some
 
 MOST_LISTED = 50
@@ -27,7 +28,9 @@ def record(migration: Migration, number: int) -> str:
         outcome_table(migration),
     ]
     for outcome in ("moved", "removed"):
-        if lines := [_line(it) for it in migration.resolutions if it.finding.outcome == outcome]:
+        if lines := [
+            _line(migration, it) for it in migration.resolutions if it.finding.outcome == outcome
+        ]:
             blocks += [Heading(outcome.capitalize()), _listed(lines)]
     if warnings := answer_warnings(migration):
         blocks += [Heading("Answers to check"), _listed(warnings)]
@@ -111,13 +114,16 @@ def _decisions(migration: Migration) -> Iterator[Block]:
             yield Literally(marked(new.diff), "text")
     if migration.undecided:
         yield _OPEN
-        yield _listed([_line(it) for it in migration.undecided])
+        yield _listed([_line(migration, it) for it in migration.undecided])
 
 
-def _line(it: Resolution) -> str:
-    target = f" → {it.place.doc_id}" if it.place and it.place.doc_id != it.label.doc_id else ""
-    quote = it.label.quote and excerpt(it.label.quote)
-    return f"{it.query_id}: {_quoted(it.label.doc_id, quote)}{target}"
+def _line(migration: Migration, it: Resolution) -> str:
+    line = f"{it.query_id}: {_quoted(it.label.doc_id, it.label.quote and excerpt(it.label.quote))}"
+    if it.place is None:
+        return line
+    quote = migration.resolver.quote(it.place) or ""
+    rewritten = fold(quote) != fold(it.label.quote or "")
+    return f"{line} → {_quoted(it.place.doc_id, excerpt(quote, 400) if rewritten else None)}"
 
 
 def _quoted(doc_id: str, quote: str | None) -> str:

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from ragpin.text.fold import fold
+
 # A number with its separators, a character of a script without spaces, a word, or any other sign.
 WORD = re.compile(
     r"\d+(?:[.,]\d+)*|[\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff]"
@@ -69,6 +71,15 @@ def changed_facts(pieces: list[Piece]) -> list[str]:
                 f"{name} changed: {' '.join(old) or '(none)'} → {' '.join(new) or '(none)'}"
             )
     return alerts
+
+
+def negations(text: str) -> list[str]:
+    return [word for word in WORD.findall(text.lower()) if _NEGATION.fullmatch(word)]
+
+
+def numbers(text: str) -> list[str]:
+    """Folding would make 10⁶ and 106 the same, and 80 80 and 8080."""
+    return [fold(number) for number in re.findall(r"\d+|[²³¹⁰-⁹₀-₉¼-¾]+", text)]
 
 
 def _stretch(words: list[re.Match[str]], first: int, last: int) -> str:

@@ -13,18 +13,21 @@ PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
 # either side of a heading, a table row or a code fence.
 _BREAK = re.compile(
     r"""
-      \n (?= [^\S\n]* (?: \n | [-*+•]\s | \d{1,3}[.)]\s | \#{1,6}\s | \| | ``` ) )
+      \n (?= [^\S\n]* (?:>[ >]*)? (?: \n | [-*+•]\s | ・ | \d{1,3}[.)]\s | \#{1,6}\s | \| | ``` ) )
     | (?P<stop> [.!?…] ) ["'’”»)\]*_]* (?= \s+ (?P<next> \S ) )
     | [。！？؟۔।॥።։။។]+ [」』”’）"]*
     """,
     re.VERBOSE,
 )
-_WHOLE_LINE = re.compile(r"^[^\S\n]*(?:#{1,6}\s|\||```).*", re.MULTILINE)
+_WHOLE_LINE = re.compile(r"^[ \t>]*(?:(?:#{1,6}\s|\||```|:::|!!! |\[!).*|[-=~]{3,}$)", re.MULTILINE)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[^\W\d]|al|approx|ca|cf|Co|Corp|Dr|Eq|etc|excl|Figs?|Inc|incl|Jr|Ltd|max|min|Mrs?|Ms"
     r"|No|pp|Prof|Ref|Sec|St|vol|vs|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)|^\s*\d{1,3})\Z",
     re.MULTILINE,
 )
+# Before a full stop, it is no abbreviation even if a small letter follows.
+_LONG_WORD = re.compile(r"[^\W\d]{7}\Z")
+_ROW_REACH = 300
 
 
 def trim(text: str, start: int, end: int) -> Span:
@@ -54,7 +57,10 @@ def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Spa
 
 def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     at = stop.start()
-    if stop["next"].islower():
+    line = text[max(at - _ROW_REACH, 0) : at].rpartition("\n")[2]
+    if " | " in line + text[at : at + _ROW_REACH].partition("\n")[0]:  # a row with no outer bars
+        return False
+    if stop["next"].islower() and not _LONG_WORD.search(line[-7:]):
         return text[at - 1 : at] == " "
     return stop["stop"] != "." or not _ABBREVIATION.search(text, max(at - 8, 0), at)
 

@@ -29,7 +29,7 @@ def add(
     elif doc_ids:
         grade = evidence.get("grade")
         row["expected_doc_ids"] = doc_ids if grade is None else dict.fromkeys(doc_ids, grade)
-    row = {name: value for name, value in row.items() if value}
+    row = {name: value for name, value in row.items() if value or name == "query"}
     transaction = Transaction(workspace.project)
     transaction.read(workspace.project.evalset)
     row = {"id": next_id(workspace)} | row

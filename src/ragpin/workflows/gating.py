@@ -1,6 +1,7 @@
 """The gate, and pinning its baseline."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from ragpin.errors import UserError
 from ragpin.gate.pin import Pin, pin
@@ -8,25 +9,37 @@ from ragpin.gate.verdict import Base, decide
 from ragpin.measures.results import Results
 from ragpin.project import results as stored
 from ragpin.project.layout import Project
-from ragpin.report.gate import GateReport, gate_report
+from ragpin.report.gate import GateReport, cannot_judge, gate_report
 from ragpin.report.queries import Texts
+from ragpin.workflows.differences import what_changed
 from ragpin.workflows.workspace import Workspace
 
 
-def gate(project: Project, revision: str | None) -> GateReport:
-    """Only reads."""
-    revision = revision or project.params.gate.base
-    workspace = Workspace(project)
-    current = workspace.settled_results()
-    pinned = stored.read_pin(project)
-    verdict = decide(current, project.params.gate.rules, pinned, _base(project, revision))
-    return gate_report(verdict, current, Texts(workspace.queries, workspace.corpus))
+def gate(workspace: Workspace, revision: str | None, with_text: bool = True) -> GateReport:
+    """Only reads. Whatever stands in its way is a verdict too."""
+    project = workspace.project
+    try:
+        revision = revision or project.params.gate.base
+        commit = base_commit(project, revision)
+        current, pinned = workspace.settled_results(), stored.read_pin(project)
+    except UserError as error:
+        return cannot_judge(str(error))
+    base_pin = _at(project, commit, project.baseline, Pin)
+    deliberate = base_pin is None or not base_pin.follows(pinned)
+    base = Base(revision, _at(project, commit, project.results, Results), deliberate)
+    verdict = decide(current, project.params.gate.rules, pinned, base)
+    changed = what_changed(project, commit if base.results else None, verdict, current)
+    texts = Texts(workspace.queries, workspace.corpus if with_text else None)
+    return gate_report(verdict, current, texts, changed)
 
 
 def accept(project: Project, reason: str) -> Pin:
     if not reason.strip():
         raise UserError("The reason is empty. Say why these results should be the baseline.")
-    pinned = pin(Workspace(project).settled_results(), project.params.gate.rules, reason.strip())
+    results, previous = Workspace(project).settled_results(), None
+    with suppress(UserError):  # accepting is also how a lost or conflicted baseline is replaced
+        previous = stored.read_pin(project)
+    pinned = pin(results, project.params.gate.rules, reason.strip(), previous)
     stored.write_pin(project, pinned)
     return pinned
 
@@ -37,7 +50,7 @@ def base_commit(project: Project, revision: str) -> str | None:
     if commit is None and project.git.branch() != revision:
         if project.git.top() is None:
             raise UserError(
-                "This folder is in no Git repository that Git will open. Run: git status"
+                "This folder is in no Git repository that Git will open. See: git status"
             )
         branch = revision.removeprefix("origin/")
         raise UserError(
@@ -47,17 +60,8 @@ def base_commit(project: Project, revision: str) -> str | None:
     return commit
 
 
-def _base(project: Project, revision: str) -> Base:
-    git = project.git
-    if (commit := base_commit(project, revision)) is None:
-        return Base(revision, None, pin_changed=True)
-    results = None
-    if content := git.show(commit, project.results):
+def _at(project: Project, commit: str | None, path: Path, kind: type[stored.R]) -> stored.R | None:
+    if commit and (content := project.git.show(commit, path)):
         with suppress(UserError):
-            results = stored.decode(content, Results, revision)
-    # A branch that merely lags behind a newer baseline has changed nothing on purpose.
-    fork = git.text("merge-base", commit, "HEAD") or commit
-    ours = project.baseline.read_bytes().replace(b"\r\n", b"\n")
-    return Base(
-        revision, results, ours not in [git.show(at, project.baseline) for at in {commit, fork}]
-    )
+            return stored.decode(content, kind, path)
+    return None

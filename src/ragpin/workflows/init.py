@@ -1,10 +1,7 @@
 """Putting the pipeline into a repository."""
 
 import os
-import shlex
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from ragpin.corpus.chunks import ChunkMap, chunk_corpus
@@ -15,64 +12,53 @@ from ragpin.labels.evalset import Query, Row, read_queries, rewrite
 from ragpin.labels.lock import Lock
 from ragpin.labels.pages import pages_of
 from ragpin.labels.resolve import Resolver
-from ragpin.measures.results import Results
+from ragpin.labels.unanchored import why_unanchored, with_reason
+from ragpin.project import ci
+from ragpin.project.dvc import dvc_file_of
 from ragpin.project.files import write
 from ragpin.project.git import Git
+from ragpin.project.ignores import reveal
 from ragpin.project.layout import Project
 from ragpin.project.locks import encode_lock
-from ragpin.project.scaffold import scaffold
+from ragpin.project.requirements import source
+from ragpin.project.scaffold import REQUIREMENTS, scaffold
 from ragpin.project.template import template
 from ragpin.project.transaction import Transaction
-from ragpin.report.blocks import Block, Bullets, Heading, Paragraph
-from ragpin.report.summary import summary_blocks
-from ragpin.text.wording import count
+from ragpin.report.set_up import Created
 from ragpin.workflows.gating import accept
 from ragpin.workflows.migrate import Migrator
 from ragpin.workflows.reproduce import reproduce
 from ragpin.workflows.workspace import Workspace
 
 
-@dataclass
-class Created:
-    project: Project
-    queries: int
-    unanchored: int
-    results: Results | None
+def init_example(root: Path, forge: str | None, run: bool) -> Created:
+    corpus, evalset = template("data/corpus"), template("evals/evalset.jsonl")
+    return init(root, corpus, evalset, forge, run, copy=True)
 
 
-def init_example(root: Path, run: bool) -> Created:
-    return init(root, template("data/corpus"), template("evals/evalset.jsonl"), run, copy=True)
-
-
-def init(root: Path, corpus: Path, evalset: Path | None, run: bool, copy: bool = False) -> Created:
+def init(
+    root: Path, corpus: Path, evalset: Path | None, forge: str | None, run: bool, copy: bool = False
+) -> Created:
     """Everything is read and checked before the first file is written."""
     project = Project(root)
-    if project.exists:
-        raise UserError(f"{root} is a ragpin project already. Run there: dvc repro")
     git = Git(next(folder for folder in (root, *root.resolve().parents) if folder.is_dir()))
-    top = git.top()
-    if root.resolve().is_relative_to(corpus.resolve()):
-        raise UserError(
-            f"The corpus {corpus} would contain the project's own files. "
-            "Name the folder that holds only the documents."
-        )
-    copy = copy or not corpus.resolve().is_relative_to(top or root.resolve())
-    home = corpus
-    if copy:
-        home = root / "data/corpus" if corpus.is_dir() else root / "data" / corpus.name
-    files = scaffold(
-        project, Path(os.path.relpath(home.resolve(), root.resolve())).as_posix(), _base(git)
-    )
+    repository = git.top()
+    top = repository or root.resolve()
+    _refuse_bad_places(project, git, corpus)
+    copy = copy or not corpus.resolve().is_relative_to(top)
+    home = root / "data" / ("corpus" if corpus.is_dir() else corpus.name) if copy else corpus
+    files = scaffold(project, _posix(home, root), _base(git))
+    jobs = _jobs(git, top, _posix(root, top), forge)
+
     own_evalset = root / "evals/evalset.jsonl"
     evalset = evalset or (own_evalset if own_evalset.exists() else None)
     in_place = evalset is not None and evalset.resolve() == own_evalset.resolve()
-    _refuse_to_overwrite(project, [*([home] * copy), *([own_evalset] * (not in_place))])
-
+    _refuse_to_overwrite(project, [*[home] * copy, *[own_evalset] * (not in_place), *jobs])
     queries = read_queries(evalset) if evalset else []
     unanchored = _unanchored(corpus, queries)
 
     root.mkdir(parents=True, exist_ok=True)
-    if top is None:
+    if repository is None:
         project.git.run("init", "--initial-branch", "main")
     _init_dvc(project, top)
     if copy:
@@ -82,14 +68,69 @@ def init(root: Path, corpus: Path, evalset: Path | None, run: bool, copy: bool =
     original = evalset.read_bytes() if evalset else b""
     write(own_evalset, rewrite(original, dict.fromkeys(unanchored)), durable=True)
     write(project.lock, encode_lock(Lock()))
-    for path, text in files.items():
+    project.migrations.mkdir(exist_ok=True)
+    for path, text in (jobs | files).items():
         write(path, text)
+    for_git = [own_evalset, project.lock, project.baseline, project.unanchored, project.migrations]
+    for_git += [*files, *project.results_files, *root.glob(".dvc/config"), *[home] * copy]
+    revealed = reveal(project.git, for_git)
+
     results = None
     if run:
         Migrator(Workspace(project), Transaction(project)).save()
         reproduce(project)
         results = accept(project, "The first baseline")
-    return Created(project, len(queries) - len(unanchored), len(unanchored), results)
+    quoting = (own_evalset, project.lock, project.synthetic, project.migrations)
+    notes = _notes(project, home, jobs, revealed)
+    return Created(root, results, len(unanchored), list(map(project.relative, quoting)), notes)
+
+
+def _posix(path: Path, start: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+
+
+def _refuse_bad_places(project: Project, git: Git, corpus: Path) -> None:
+    root = project.root
+    if project.exists:
+        raise UserError(f"{root} is a ragpin project already. Run there: dvc repro")
+    if (root / "evals").resolve().is_relative_to(corpus.resolve()):
+        raise UserError(
+            f"The corpus {corpus} would contain the project's own files. "
+            "Name the folder that holds only the documents."
+        )
+    if git.top() not in (None, root.resolve()) and git.ignored([root / "?"]):
+        raise UserError(f"Git ignores {root}, so nothing in it could be committed. Choose another.")
+
+
+def _jobs(git: Git, top: Path, folder: str, forge: str | None) -> dict[Path, str]:
+    origin = git.text("remote", "get-url", "origin") or ""
+    forges = [it for it in ci.FORGES if it == forge or (not forge and it in origin)]
+    install = f"pip install --requirement {REQUIREMENTS}"
+    return {
+        ci.job_path(it, top, folder): ci.job(it, folder, install)
+        for it in (forges if forges or forge else ci.FORGES)
+    }
+
+
+def _notes(
+    project: Project, corpus: Path, jobs: dict[Path, str], revealed: list[Path]
+) -> list[str]:
+    notes = [
+        f"{path} now has exceptions for ragpin's files, which it ignored." for path in revealed
+    ]
+    for path in jobs:
+        if path.parent.name == ".gitlab":
+            notes.append(f"Add to .gitlab-ci.yml: include: .gitlab/{path.name}")
+    if jobs and "file:" in source():
+        notes.append(
+            f"ragpin was installed from a path on this machine. For CI, change its line in "
+            f"{REQUIREMENTS} to a Git URL or a wheel that CI can reach, and run: dvc repro"
+        )
+    if dvc_file_of(corpus):
+        notes.append("DVC tracks the corpus. Run dvc push, and give CI access to the remote.")
+    elif project.git.ignored([corpus]):
+        notes.append(f"Git ignores {corpus}, so CI cannot see it. Track it: dvc add {corpus}")
+    return notes
 
 
 def _base(git: Git) -> str:
@@ -111,24 +152,19 @@ def _unanchored(corpus_path: Path, queries: list[Query]) -> dict[int, Row]:
     """The rows that cannot be placed, by line, each with the reason."""
     corpus = read_corpus(corpus_path)
     resolver = Resolver(pages_of(corpus), ChunkMap(chunk_corpus(corpus, ChunkSettings())))
-    rows = {}
-    for query in queries:
-        findings = (resolver.locate(label) for label in query.labels)
-        if failed := next((it for it in findings if not it.automatic), None):
-            rows[query.source.line] = query.source.fields | {"reason": failed.reason}
-    if queries and len(rows) == len(queries):
-        first = queries[0].source
+    failed = [(query, why) for query in queries if (why := why_unanchored(resolver, query))]
+    if queries and len(failed) == len(queries):
         raise UserError(
-            f"{first.place}: {rows[first.line]['reason']} No row of this file fits the corpus: "
+            f"{queries[0].source.place}: {failed[0][1]} No row of this file fits the corpus: "
             f"check that its document IDs are paths below {corpus_path}."
         )
-    return rows
+    return {query.source.line: with_reason(query.source.fields, why) for query, why in failed}
 
 
-def _init_dvc(project: Project, top: Path | None) -> None:
+def _init_dvc(project: Project, top: Path) -> None:
     """An existing DVC project keeps its own settings."""
     root = project.root.resolve()
-    folders = [it for it in (root, *root.parents) if it.is_relative_to(top or root)]
+    folders = [it for it in (root, *root.parents) if it.is_relative_to(top)]
     if any((folder / ".dvc").is_dir() for folder in folders):
         return
     write(root / ".dvc/config", "[core]\n    analytics = false\n    check_update = false\n")
@@ -144,30 +180,3 @@ def _copy(source: Path, target: Path) -> None:
     for child in source.iterdir():
         if not child.name.startswith("."):
             _copy(child, target / child.name)
-
-
-def created_blocks(created: Created) -> Iterator[Block]:
-    project = created.project
-    yield Heading(f"Set up ragpin in {project.root.resolve()}", 1, "good")
-    if created.results:
-        yield from summary_blocks(created.results)
-    if created.unanchored:
-        yield Paragraph(
-            f"{count(created.unanchored, 'row')} could not be anchored, and went to "
-            f"{project.relative(project.unanchored)} with the reason.",
-            "warning",
-        )
-    quoting = (project.evalset, project.lock, project.synthetic, project.migrations)
-    yield Paragraph(
-        "Nothing is committed. These files are meant for Git and quote the corpus: "
-        f"{', '.join(map(project.relative, quoting))}."
-    )
-    steps = [] if project.root == Path() else [f"cd {shlex.quote(str(project.root))}"]
-    if not created.results:
-        steps += ["ragpin migrate", 'ragpin accept --reason "The first baseline"']
-    steps += [
-        'git add . && git commit -m "Add ragpin"',
-        "After a change: dvc repro && ragpin gate",
-    ]
-    yield Heading("Next")
-    yield Bullets(steps)

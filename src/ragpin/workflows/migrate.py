@@ -7,6 +7,7 @@ from ragpin.errors import UserError, suggestion
 from ragpin.labels.evalset import Query, parse_queries, rewrite
 from ragpin.labels.migration import Migration
 from ragpin.labels.outcomes import Resolution
+from ragpin.labels.unanchored import without_reason
 from ragpin.measures.results import Place
 from ragpin.project.conflicts import merge_rows, sides
 from ragpin.project.locks import decode_merged_lock, encode_lock, lock_content
@@ -15,8 +16,6 @@ from ragpin.report import record
 from ragpin.text.digest import digest
 from ragpin.text.records import decode_text, parse_jsonl
 from ragpin.workflows.workspace import Workspace
-
-REASON_FIELD = "reason"
 
 
 class Migrator:
@@ -59,7 +58,7 @@ class Migrator:
         project, migration = self.project, self.migration
         adopted = migration.adopted
         rows = [row for query in adopted if (row := migration.next_row(query))]
-        added = [{name: it for name, it in row.items() if name != REASON_FIELD} for row in rows]
+        added = [without_reason(row) for row in rows]
         still_waiting = migration.next_rows(migration.unanchored) | {
             it.source.line: None for it in adopted
         }
