@@ -2,15 +2,15 @@
 code: src/ragpin
 
 corpus:
-  path: data/corpus # a folder, or one JSONL file
+  path: data/corpus # a folder, or one JSONL, CSV or Parquet file
 
 chunk:
-  kind: recursive # recursive | fixed | markdown | document
+  kind: recursive # recursive | fixed | markdown | document | python
   size: 800 # characters
   overlap: 0
 
 index:
-  kind: bm25 # bm25 | tfidf
+  kind: bm25 # bm25 | tfidf | dense | hybrid
   language: english
   k1: 1.2
   b: 0.75
@@ -24,7 +24,7 @@ labels:
   evalset: evals/evalset.jsonl
 
 retriever:
-  kind: builtin # builtin | python | command
+  kind: builtin # builtin | python | command | http | run
   depth: 100
   # The file or folder whose change reruns your own retriever. DVC needs the key for every kind.
   code: src/ragpin

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import socket
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,6 +19,16 @@ from ragpin.cli import main
 from ragpin.workflows.stages import STAGES
 
 CHECKOUT = Path(__file__).parents[1]
+TREC_NAMES = {
+    "map": "map",
+    "mrr": "recip_rank",
+    "ndcg": "ndcg",
+    "ndcg@10": "ndcg_cut_10",
+    "map@10": "map_cut_10",
+    "precision@5": "P_5",
+    "recall@10": "recall_10",
+    "success@1": "success_1",
+}
 
 
 def read_jsonl(path):
@@ -201,3 +212,9 @@ def serving(respond):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

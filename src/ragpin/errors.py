@@ -1,11 +1,23 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class UserError(Exception):
     """Bad input or state. The message names the place and the fix; commands exit with 2."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise UserError(
+            f"{error.name} is not installed. Install ragpin again with its extra [{extra}], "
+            f'as in: pip install ".[{extra}]"'
+        ) from None
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

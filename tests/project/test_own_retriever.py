@@ -1,8 +1,9 @@
 import json
 
+import pyarrow.parquet as pq
 import pytest
 
-from support import write_files
+from support import serving, write_files
 
 SCRIPT = """
 import argparse, json, pathlib
@@ -109,3 +110,73 @@ def test_code_that_is_not_declared_is_refused(repo, kind):
 def test_log_noise_on_a_scripts_stdout(repo):
     use_script(repo, "print('Loading…'); print('[]')")
     assert "logs on stderr" in repo.ragpin("stage", "retrieve", expect=2).stderr
+
+
+RESIDENT = """
+import json, os, sys
+for line in sys.stdin:
+    print(json.dumps([{"doc_id": "d1.md", "score": os.getpid()}]), flush=True)
+"""
+
+
+def test_a_resident_command_starts_once_per_slot(repo):
+    use_script(repo, RESIDENT)
+    repo.set(retriever={"mode": "jsonl", "concurrency": 2})
+    repo.ragpin("stage", "retrieve")
+    run = pq.read_table(repo / "data/build/run.parquet")
+    assert len(run) == 300
+    assert len(run["score"].unique()) <= 2
+
+
+def test_http(repo, monkeypatch):
+    monkeypatch.setenv("SEARCH_KEY", "secret-key-123")
+
+    def service(method, path, body):
+        if body["query"] == "fail":
+            return 401, {"error": f"bad {service.headers['Authorization']}"}
+        return 200, {"data": {"hits": [f"d{body['k']}.md"]}}
+
+    with serving(service) as url:
+        repo.set(
+            retriever={
+                "kind": "http",
+                "url": url,
+                "api_key_env": "SEARCH_KEY",
+                "field": "data.hits",
+            }
+        )
+        assert "1. d3.md" in repo.ragpin("search", "x", "--k", 3).stdout
+        assert "answered 401" in (message := repo.ragpin("search", "fail", expect=2).stderr)
+        assert "bad Bearer [key]" in message
+    assert "cannot be reached" in repo.ragpin("search", "x", expect=2).stderr
+
+
+def test_an_exported_run_scores_the_same_as_a_retriever_and_in_eval(repo):
+    repo.set(chunk__size=60)
+    repo.stages()
+    expected = repo.metrics()
+    repo.ragpin("export", "run", "run.txt", "--chunks")
+    repo.ragpin("export", "qrels", "qrels.txt", "--chunks")
+    assert "exists" in repo.ragpin("export", "csv", "evals/evalset.jsonl", expect=2).stderr
+    found = json.loads(
+        repo.ragpin("eval", "qrels.txt", "run.txt", "-m", "ndcg@10", "--json").stdout
+    )
+    assert found["measures"]["ndcg@10"] == pytest.approx(expected["chunk"]["ndcg@10"], abs=1e-6)
+    repo.set(retriever={"kind": "run", "path": "run.txt", "code": "run.txt"})
+    repo.stages()
+    del expected["synthetic"]
+    assert repo.metrics() == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "expected"),
+    [
+        ("return ['d1.md']", 0, "It is deterministic"),
+        ("return [f'd{time.time_ns() // 1000 % 97}.md']", 1, "not deterministic"),
+        ("return ['live.md']", 1, "does not match the snapshot"),
+        ("return []", 1, "returned nothing"),
+    ],
+)
+def test_doctor(repo, body, code, expected):
+    use_function(repo, body)
+    assert expected in repo.ragpin("doctor", expect=code).stdout

@@ -2,7 +2,7 @@
 
 import click
 
-from ragpin.cli.shell import json_option, show_blocks, show_json, workspace
+from ragpin.cli.shell import floors_option, json_option, project, show_blocks, show_json, workspace
 
 
 @click.command()
@@ -30,3 +30,31 @@ def show(query_id: str, as_json: bool) -> None:
 
     view = look.show(workspace(), query_id)
     show_json(view) if as_json else show_blocks(query_blocks(view))
+
+
+@click.command()
+@click.argument("grid", metavar="KEY=A,B,…", nargs=-1)
+@click.option("-S", "--set", "more", multiple=True, hidden=True)
+@click.option("-m", "--measure", help="What to rank by; context.recall by default.")
+@floors_option
+@json_option
+def sweep(
+    grid: tuple[str, ...],
+    more: tuple[str, ...],
+    measure: str | None,
+    floors: dict[str, float],
+    as_json: bool,
+) -> None:
+    """Rank a grid of params, such as chunk.size=400,800 index.b=0.4,0.75."""
+    from ragpin.project.files import write
+    from ragpin.report.sweep import sweep_blocks, sweep_page
+    from ragpin.workflows import sweep as workflow
+
+    axes = [axis.partition("=") for axis in (*grid, *more)]
+    if not axes or not all(values for *_, values in axes):
+        raise click.UsageError("Give each param with its values, as in chunk.size=400,800.")
+    here = project()
+    ranked = workflow.sweep(here, {key: values for key, _, values in axes}, measure, floors)
+    write(plot := here.scratch() / "sweep.html", sweep_page(ranked))
+    show_json(ranked) if as_json else show_blocks(sweep_blocks(ranked))
+    click.echo(f"\nThe plot is in {plot}", err=True)

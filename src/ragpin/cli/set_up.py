@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from ragpin.cli.shell import project, show_blocks
+from ragpin.cli.shell import project, show_blocks, workspace
 from ragpin.errors import UserError, choices
-
-FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 
 
 @click.command()
@@ -15,7 +13,12 @@ FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
     "folder", metavar="[DIR]", default=".", type=click.Path(path_type=Path, file_okay=False)
 )
 @click.option("--corpus", type=click.Path(path_type=Path, exists=True), help="Your documents.")
-@click.option("--evalset", type=FILE, help="Your queries and their labels.")
+@click.option(
+    "--evalset",
+    type=click.Path(path_type=Path, exists=True),
+    help="Your labels, in any form that `import` takes.",
+)
+@click.option("-S", "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Set a param.")
 @click.option("--example", is_flag=True, help="Use the bundled help centre and its eval set.")
 @click.option(
     "--ci",
@@ -27,6 +30,7 @@ def init(
     folder: Path,
     corpus: Path | None,
     evalset: Path | None,
+    settings: tuple[str, ...],
     example: bool,
     ci: str | None,
     no_run: bool,
@@ -35,10 +39,12 @@ def init(
     from ragpin.report.set_up import created_blocks
     from ragpin.workflows import init as workflow
 
+    params = {key: value for key, _, value in (setting.partition("=") for setting in settings)}
+    options = workflow.Options(params, ci, not no_run)
     if corpus and not example:
-        created = workflow.init(folder, corpus, evalset, ci, not no_run)
+        created = workflow.init(folder, corpus, evalset, options)
     elif example and not (corpus or evalset):
-        created = workflow.init_example(folder, ci, not no_run)
+        created = workflow.init_example(folder, options)
     else:
         raise click.UsageError("Give either --corpus PATH [--evalset FILE], or --example.")
     show_blocks(created_blocks(created))
@@ -53,3 +59,18 @@ def stage(name: str) -> None:
     if name not in STAGES:
         raise UserError(f"There is no stage {name!r}.{choices(name, STAGES)}")
     STAGES[name](project())
+
+
+@click.command()
+@click.option(
+    "--queries", type=click.IntRange(1), default=20, show_default=True, help="How many to try."
+)
+@click.pass_context
+def doctor(ctx: click.Context, queries: int) -> None:
+    """Run the retriever twice: is it deterministic, and does it match the snapshot?"""
+    from ragpin.workflows import doctor as workflow
+
+    findings = list(workflow.doctor(workspace(), queries))
+    for finding in findings:
+        show_blocks([finding])
+    ctx.exit(1 if any(finding.tone == "bad" for finding in findings) else 0)

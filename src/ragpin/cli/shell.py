@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,22 @@ if TYPE_CHECKING:
     from ragpin.report.blocks import Block
     from ragpin.workflows.workspace import Workspace
 
+FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
+
+
+def _floors(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    pairs = (floor.partition("=") for floor in given)
+    return {name: click.FloatRange(0, 1)(value, param, ctx) for name, _, value in pairs}
+
+
+floors_option = click.option(
+    "--min",
+    "floors",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_floors,
+    help="A floor for a measure.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -1,8 +1,10 @@
 """The table of chunks, and their IDs."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 
 import pyarrow as pa
 from xxhash import xxh3_64_hexdigest
@@ -10,7 +12,9 @@ from xxhash import xxh3_64_hexdigest
 from ragpin.corpus import splitters
 from ragpin.corpus.readers import Corpus
 from ragpin.corpus.settings import ChunkSettings
+from ragpin.external.loading import load, own_code
 from ragpin.progress import track
+from ragpin.text.fold import Span
 
 SCHEMA = pa.schema(
     [
@@ -24,17 +28,17 @@ SCHEMA = pa.schema(
 PLACE_COLUMNS = ["chunk_id", "doc_id", "start", "end"]
 
 
-def chunk_corpus(corpus: Corpus, settings: ChunkSettings) -> pa.Table:
+def chunk_corpus(corpus: Corpus, settings: ChunkSettings, root: Path = Path()) -> pa.Table:
     """Chunks in order of document and offset.
 
     An ID comes from the document, the content and the ordinal among identical chunks there, so an
     edit elsewhere in the document leaves it alone.
     """
-    split = getattr(splitters, settings.kind)
+    split = _splitter(settings, root)
     ids, doc_ids, starts, ends, texts = [], [], [], [], []
     for doc_id, text in track(corpus.items(), "Chunking documents", len(corpus)):
         seen: dict[bytes, int] = {}
-        for start, end in split(text, settings.size, settings.overlap):
+        for start, end in split(doc_id, text):
             content = text[start:end].encode()
             seen[content] = ordinal = seen.get(content, -1) + 1
             ids.append(f"{doc_id}#{xxh3_64_hexdigest(content, ordinal)}")
@@ -43,6 +47,22 @@ def chunk_corpus(corpus: Corpus, settings: ChunkSettings) -> pa.Table:
             ends.append(end)
             texts.append(content)
     return pa.table([ids, doc_ids, starts, ends, texts], schema=SCHEMA)
+
+
+def _splitter(settings: ChunkSettings, root: Path) -> Callable[[str, str], Iterable[Span]]:
+    if settings.kind != "python":
+        split = getattr(splitters, settings.kind)
+        return lambda doc_id, text: split(text, settings.size, settings.overlap)
+    from ragpin.corpus.custom import own_spans
+
+    with own_code(f"chunk.target {settings.target} cannot be loaded"):
+        splitter = load(str(settings.target), root, root / (settings.code or ""))
+
+    def split_own(doc_id: str, text: str) -> list[Span]:
+        with own_code(f"The chunker failed on {doc_id}"):
+            return own_spans(splitter, text)
+
+    return split_own
 
 
 class ChunkMap:

@@ -7,15 +7,29 @@ import msgspec
 
 class CorpusSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     path: str = "data/corpus"
+    include: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] | None = None
+    id_field: str | None = None
+    text_field: str | None = None
+    title_field: str | None = None
 
 
 class ChunkSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    kind: Literal["recursive", "fixed", "markdown", "document"] = "recursive"
+    kind: Literal["recursive", "fixed", "markdown", "document", "python"] = "recursive"
     size: Annotated[int, msgspec.Meta(ge=1)] = 800
     overlap: Annotated[int, msgspec.Meta(ge=0)] = 0
+    target: str | None = None
+    code: str | None = None
 
     def __post_init__(self) -> None:
+        if self.kind == "python" and not self.target:
+            raise ValueError("chunk.kind 'python' needs chunk.target, as module:name. Add it")
         if self.overlap >= self.size:
             raise ValueError(
                 f"chunk.overlap ({self.overlap}) must be smaller than chunk.size ({self.size})"
             )
+
+    @property
+    def identity(self) -> "ChunkSettings":
+        """Where its code is kept does not make it another chunker."""
+        return msgspec.structs.replace(self, code=None)

@@ -5,10 +5,12 @@ import shlex
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ragpin.errors import UserError
 from ragpin.external.processes import OneShot, Resident
@@ -17,7 +19,13 @@ from ragpin.progress import track
 from ragpin.text.wording import excerpt
 
 T = TypeVar("T")
-Channel = OneShot | Resident
+
+
+class Channel(Protocol):
+    def ask(self, request: Request) -> bytes: ...
+    def diagnostics(self) -> str: ...
+    def finish(self) -> None: ...
+    def close(self) -> None: ...
 
 
 def call_all(
@@ -38,7 +46,7 @@ def call_all(
         try:
             if stopped.is_set():
                 raise UserError("it was not asked.")
-            return read(_parse(channel.ask(request)))
+            return read(_parse(channel.ask(request), settings.field))
         except UserError as error:
             raise UserError(f"{request.failure}: {error}{channel.diagnostics()}") from None
         finally:
@@ -48,8 +56,7 @@ def call_all(
         try:
             replies = list(track(pool.map(call, requests), "Queries", len(requests)))
             for channel in channels:
-                if isinstance(channel, Resident):
-                    channel.finish()
+                channel.finish()
             return replies
         finally:
             stopped.set()
@@ -58,18 +65,27 @@ def call_all(
 
 
 def _open(settings: CallSettings, cwd: Path) -> Channel:
+    if settings.kind == "http":
+        from ragpin.external.http import Service
+
+        return Service(settings)
     if settings.kind == "python":
         worker = [sys.executable, "-P", "-B", "-m", "ragpin.external.worker"]
-        return Resident([*worker, str(settings.target), str(settings.code)], cwd, settings.timeout)
+        return Resident(
+            [*worker, str(settings.target), settings.code or "."], cwd, settings.timeout
+        )
     try:
-        return OneShot(shlex.split(str(settings.cmd)), cwd, settings.timeout)
+        kind = Resident if settings.mode == "jsonl" else OneShot
+        return kind(shlex.split(str(settings.cmd)), cwd, settings.timeout)
     except ValueError as error:
         raise UserError(f"cmd {settings.cmd!r}: {error}. Fix it in params.yaml.") from None
 
 
-def _parse(reply: bytes) -> Any:
+def _parse(reply: bytes, field: str | None) -> Any:
     try:
-        return json.loads(reply)
+        return reduce(getitem, field.split(".") if field else [], json.loads(reply))
+    except (KeyError, TypeError):
+        raise UserError(f"its reply has no {field}. Check the param `field`.") from None
     except ValueError:
         raise UserError(
             f"its reply is not JSON: {excerpt(reply.decode(errors='replace'), 200)!r}. "

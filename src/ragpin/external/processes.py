@@ -29,6 +29,12 @@ class Child:
         lines = self._stderr.read().decode(errors="replace").strip().splitlines()
         return "".join(f"\n  stderr: {line}" for line in lines[-STDERR_LINES:])
 
+    def finish(self) -> None:
+        """Give the process a moment to end in its own way."""
+        if self._process and self._process.poll() is None:
+            with suppress(subprocess.TimeoutExpired, OSError, ValueError):
+                self._process.communicate(timeout=2)
+
     def close(self) -> None:
         """End the process and all that it started."""
         if self._process and self._process.poll() is None:
@@ -74,9 +80,11 @@ class Child:
 
 class OneShot(Child):
     def ask(self, request: Request) -> bytes:
-        process = self._start(request.arguments)
+        process = self._start(request.arguments or [])
         with self._deadline():
-            reply, _ = process.communicate()
+            reply, _ = process.communicate(
+                None if request.arguments else json.dumps(request.fields).encode()
+            )
         if process.returncode:
             raise UserError(f"it exited with status {process.returncode}.")
         return reply
@@ -97,9 +105,3 @@ class Resident(Child):
         if not reply:
             raise UserError(f"it exited with status {process.returncode} before it replied.")
         return reply
-
-    def finish(self) -> None:
-        """Give the process a moment to end in its own way."""
-        if self._process:
-            with suppress(subprocess.TimeoutExpired, OSError, ValueError):
-                self._process.communicate(timeout=2)

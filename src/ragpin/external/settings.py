@@ -1,12 +1,16 @@
 """How to reach a team's own code, and what to ask it."""
 
 import re
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-_NEEDED = {"python": ("target", "code"), "command": ("cmd", "code")}
-OWN_KINDS = tuple(_NEEDED)
+from ragpin.external.keys import KeyName, Url
+
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
+Concurrency = Annotated[int, msgspec.Meta(ge=1, le=256)]
+
+_NEEDED = {"python": "target", "command": "cmd", "http": "url"}
 _SCRIPT = re.compile(r"\./(?!.*bin/).+|[^/].*\.(?:py|sh|[cm]?js|ts|rb|pl|php|R|jar)")
 
 
@@ -15,30 +19,41 @@ class CallSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     code: str | None = None
     target: str | None = None
     cmd: str | None = None
-    timeout: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 120
-    concurrency: Annotated[int, msgspec.Meta(ge=1, le=256)] = 1
+    mode: Literal["once", "jsonl"] | None = None
+    url: Url | None = None
+    api_key_env: KeyName | None = None
+    field: str | None = None
+    """Where in a JSON reply the result is, as a dotted path."""
+    timeout: Seconds = 120
+    concurrency: Concurrency = 1
 
     def check(self, section: str) -> None:
-        for field in _NEEDED.get(self.kind, ()):
-            if not getattr(self, field):
-                raise ValueError(f"{section}.kind {self.kind!r} needs {section}.{field}. Add it")
+        if (field := _NEEDED.get(self.kind)) and not getattr(self, field):
+            raise ValueError(f"{section}.kind {self.kind!r} needs {section}.{field}. Add it")
+
+    @property
+    def is_own(self) -> bool:
+        return self.kind in _NEEDED
 
     def entry_files(self) -> list[str]:
         """Where in a project the function or the script may be."""
         if self.kind == "python":
-            words = ["-m", str(self.target).partition(":")[0]]
-        else:
-            words = [word.strip("\"'") for word in (self.cmd or "").split()]
+            return module_files(str(self.target))
+        words = [word.strip("\"'") for word in (self.cmd or "").split() if self.kind == "command"]
         if "-m" in words[:-1]:
-            module = words[words.index("-m") + 1].replace(".", "/")
-            return [f"{module}.py", f"{module}/__init__.py", f"{module}/__main__.py"]
-        return [it for it in words if _SCRIPT.fullmatch(it)] if self.kind == "command" else []
+            return module_files(words[words.index("-m") + 1])
+        return [word for word in words if _SCRIPT.fullmatch(word)]
+
+
+def module_files(target: str) -> list[str]:
+    module = target.partition(":")[0].replace(".", "/")
+    return [f"{module}.py", f"{module}/__init__.py", f"{module}/__main__.py"]
 
 
 class Request(NamedTuple):
     failure: str
     """How a message about this request begins."""
     fields: dict[str, Any]
-    """A function's arguments, in order."""
-    arguments: list[str]
-    """The same for a command."""
+    """A function's arguments in order, and the JSON that a service or a resident command gets."""
+    arguments: list[str] | None = None
+    """For a command that runs once. Without them, it gets the JSON on stdin."""

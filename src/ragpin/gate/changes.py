@@ -42,8 +42,10 @@ class Change(msgspec.Struct):
 
 def change_in(measure: str, scope: str, pairs: list[Pair]) -> Change | None:
     before, after = columns(pairs, measure)
-    if not before:
-        return None
+    return change_between(measure, scope, before, after) if before else None
+
+
+def change_between(measure: str, scope: str, before: list[float], after: list[float]) -> Change:
     old, new, test = mean(before), mean(after), paired_t(before, after)
     return Change(
         measure,

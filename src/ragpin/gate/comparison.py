@@ -68,7 +68,11 @@ def compare(name: str, reference: Results, current: Results, rules: Rules) -> Co
 
 def comparable(measure: str, reference: Results, current: Results) -> bool:
     """Chunk measures reward big chunks, so they say nothing across a change of chunker."""
-    return not measure.startswith("chunk.") or reference.inputs["chunk"] == current.inputs["chunk"]
+    return not measure.startswith("chunk.") or same_chunker(reference, current)
+
+
+def same_chunker(one: Results, other: Results) -> bool:
+    return all(one.inputs.get(it) == other.inputs.get(it) for it in ("chunk", "chunk.code"))
 
 
 def of_kind(results: Results, generated: bool) -> list[QueryResult]:

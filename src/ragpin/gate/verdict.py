@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from ragpin.gate.changes import Change
-from ragpin.gate.comparison import EVAL_SET, Comparison, comparable, compare, of_kind
+from ragpin.gate.comparison import EVAL_SET, Comparison, comparable, compare, of_kind, same_chunker
 from ragpin.gate.pin import Pin
 from ragpin.gate.rules import Rules
 from ragpin.measures.results import Results, means
@@ -156,7 +156,7 @@ def _incomparable(comparison: Comparison, current: Results, rules: Rules) -> Ite
 
 
 def _advice(pinned: Comparison, current: Results, rules: Rules) -> Iterator[str]:
-    if pinned.reference.inputs["chunk"] != current.inputs["chunk"]:
+    if not same_chunker(pinned.reference, current):
         yield (
             "The chunker is not the baseline's, so chunk.* is neither gated against it nor "
             f"floored. To gate it again: {ACCEPT}"

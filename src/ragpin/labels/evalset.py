@@ -21,6 +21,8 @@ ANSWER_FIELDS = ("answer_must_contain", "reference_answer", "unanswerable")
 FIELDS = ("id", "query", *LABEL_FIELDS, *ANSWER_FIELDS, "tags")
 EVIDENCE_FIELDS = ("doc_id", "quote", "grade", "start")
 HIGHEST_GRADE = 1000
+# An importer's stand-in for the document of a quote that no single document has.
+UNKNOWN_DOCUMENT = "?"
 
 
 class Label(msgspec.Struct, frozen=True):
@@ -94,6 +96,11 @@ def parse_query(record: Record) -> Query:
             'or "unanswerable": true.'
         )
     return query
+
+
+def made_up_id(question: str) -> str:
+    """For a row that has none. It stays the same when the file is sorted or imported again."""
+    return f"q-{digest(' '.join(question.split()))[:10]}"
 
 
 def check_together(labelled: list[Query], generated: list[Query], name: object) -> None:

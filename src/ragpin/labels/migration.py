@@ -30,7 +30,7 @@ class Migration:
         self.resolver = resolver
         self.queries = queries
         self.lock = lock
-        self.chunker = chunker
+        self.chunker = chunker.identity
         self.unanchored = unanchored or []
         self.resolutions = resolver.resolve(queries, lock)
         for it in self.resolutions:

@@ -8,7 +8,7 @@ from functools import cache
 from ragpin.corpus.chunks import ChunkMap
 from ragpin.errors import suggestion
 from ragpin.labels.candidates import Sought
-from ragpin.labels.evalset import Label, Query
+from ragpin.labels.evalset import UNKNOWN_DOCUMENT, Label, Query
 from ragpin.labels.lock import Anchor, Lock
 from ragpin.labels.outcomes import MOST_CANDIDATES, OUTCOMES, Finding, Resolution
 from ragpin.labels.pages import Page
@@ -53,6 +53,8 @@ class Resolver:
                 return Finding("lost", reason=f"{label.chunk_id!r} is not a current chunk ID.")
             doc_id, start, end = self.chunks.place(row)
             return Finding("new", [Place(doc_id, *trim(self.pages[doc_id].text, start, end))])
+        if label.doc_id == UNKNOWN_DOCUMENT not in self.pages:
+            return Finding("lost", reason="no document, or more than one, has the quote.")
         if label.doc_id not in self.pages:
             hint = suggestion(label.doc_id, self.pages)
             return Finding("lost", reason=f"the corpus has no document {label.doc_id!r}.{hint}")

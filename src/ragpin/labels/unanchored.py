@@ -1,5 +1,6 @@
 """Rows that cannot be anchored, set aside with the reason."""
 
+from ragpin.errors import UserError
 from ragpin.labels.evalset import Query, Row
 from ragpin.labels.resolve import Resolver
 
@@ -8,13 +9,28 @@ _REASON = "reason"
 _OUR_REASON = "ragpin_reason"
 
 
-def why_unanchored(resolver: Resolver, query: Query) -> str | None:
-    findings = (resolver.locate(label) for label in query.labels)
-    return next((it.reason for it in findings if not it.automatic), None)
-
-
-def with_reason(row: Row, reason: str) -> Row:
-    return row | {_OUR_REASON if _REASON in row else _REASON: reason}
+def sort_out(
+    resolver: Resolver, queries: list[Query], name: object, all_may_fail: bool = False
+) -> tuple[list[Query], dict[int, Row]]:
+    """The queries that can be anchored, and by line the rows of the others, with the reason."""
+    anchored, others = [], {}
+    for query in queries:
+        findings = (resolver.locate(label) for label in query.labels)
+        if failed := next((it for it in findings if not it.automatic), None):
+            row = query.source.fields
+            others[query.source.line] = row | {
+                _OUR_REASON if _REASON in row else _REASON: failed.reason
+            }
+        else:
+            anchored.append(query)
+    if others and not (anchored or all_may_fail):
+        first = queries[0].source
+        raise UserError(
+            f"{first.place}: {list(others[first.line].values())[-1]} No row of {name} fits the "
+            "corpus. Check that its document IDs are paths below the corpus's folder. A SQuAD file "
+            "brings its own documents: give it as --corpus, or import it --with-documents."
+        )
+    return anchored, others
 
 
 def without_reason(row: Row) -> Row:

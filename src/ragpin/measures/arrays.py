@@ -34,3 +34,9 @@ def union_length(group: Ints, start: Ints, end: Ints, groups: int) -> Floats:
     start, end = (start + shift)[order], (end + shift)[order]
     reached = np.concatenate([[0], np.maximum.accumulate(end)])[:-1]
     return total(group[order], np.maximum(end - np.maximum(start, reached), 0), groups)
+
+
+def falling(scores: NDArray[np.float32]) -> NDArray[np.uint32]:
+    """Whole numbers that rise as the scores fall, so that they can share a key with the query."""
+    bits = (scores + np.float32(0)).view(np.uint32)  # -0 becomes 0
+    return np.where(scores < 0, bits, ~bits & 0x7FFFFFFF)

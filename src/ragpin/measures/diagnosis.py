@@ -1,6 +1,7 @@
 """Each query's result: its values, where its evidence ranked, and why it missed."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,17 @@ MOST_HITS_KEPT = 10
 
 
 def query_results(
-    scorer: Scorer, measures: Iterable[str], context: ContextSettings
+    scorer: Scorer, measures: Iterable[str], context: ContextSettings, explain: bool = True
 ) -> list[QueryResult]:
     columns = {
         name: scorer.values(Measure.parse(name), context).round(DECIMALS).tolist()
         for name in measures
     }
-    per_query = zip(scorer.truths, _expected(scorer, context), _hits(scorer, context), strict=True)
+    nothing: list[Any] = [[]] * len(scorer.truths)
+    details = (
+        (_expected(scorer, context), _hits(scorer, context)) if explain else (nothing, nothing)
+    )
+    per_query = zip(scorer.truths, *details, strict=True)
     return [
         QueryResult(
             truth.id,

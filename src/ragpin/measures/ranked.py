@@ -58,16 +58,17 @@ class Judged:
             label_grade[relevant],
         )
 
-    def measure(self, name: str, k: int | None) -> Floats:
+    def measure(self, name: str, k: int | None, level: int = 1) -> Floats:
+        """Grades from `level` up are relevant; nDCG takes every gain, as in trec_eval."""
         queries = len(self.retrieved)
         cut = k or np.iinfo(np.int64).max
         if name == "judged":
             labelled = total(self.query, (self.rank <= cut) & (self.grade >= 0), queries)
             return share(labelled, np.minimum(self.retrieved, cut))
-        counted = (self.rank <= cut) & (self.grade > 0)
+        counted = (self.rank <= cut) & (self.grade >= (1 if name == "ndcg" else level))
         query, rank, grade = self.query[counted], self.rank[counted], self.grade[counted]
         found = np.bincount(query, minlength=queries).astype(np.float64)
-        relevant = np.bincount(self.ideal_query, minlength=queries)
+        relevant = np.bincount(self.ideal_query[self.ideal_grade >= level], minlength=queries)
         match name:
             case "success":
                 return np.minimum(found, 1)

@@ -84,4 +84,6 @@ def read_index(folder: Path) -> tuple[Index, Inputs]:
     names, header = read_rows(folder / "parts.jsonl", str)
     tables = {name: read_table(folder / f"{name}.parquet")[0] for name in names}
     inputs = header["inputs"]
-    return Index(msgspec.convert(inputs["index"], IndexSettings), tables), inputs
+    return Index(
+        msgspec.convert(inputs["index"], IndexSettings), tables, inputs.get("model revision")
+    ), inputs

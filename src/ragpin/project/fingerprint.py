@@ -5,13 +5,14 @@ they really came from, however DVC was run. The gate works out the same from the
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ragpin.errors import UserError
-from ragpin.external.settings import OWN_KINDS, CallSettings
+from ragpin.external.settings import module_files
 from ragpin.labels.evalset import Query, content_digest
 from ragpin.project.build import Inputs
 from ragpin.project.layout import Project
@@ -19,7 +20,7 @@ from ragpin.project.params import flatten
 from ragpin.text.digest import digest
 
 # They change how work is done or where it is kept, and never its result.
-_OPERATIONAL = ("timeout", "concurrency", "code")
+_OPERATIONAL = ("timeout", "concurrency", "code", "api_key_env")
 
 
 def section(project: Project, name: str) -> Inputs:
@@ -34,28 +35,49 @@ def code(project: Project) -> Inputs:
 
 def after(project: Project, stage: str, upstream: Inputs) -> Inputs:
     """The inputs of a stage that reads the params of its own name."""
-    return merge(upstream, code(project), section(project, stage))
+    own = {
+        f"{stage}.code": _path_digest(project, f"{stage}.code", it)
+        for it in own_files(project, stage)
+    }
+    return merge(upstream, code(project), section(project, stage), own)
+
+
+def own_files(project: Project, stage: str) -> list[str]:
+    """A chunker's code or a model's folder, which dvc.yaml does not list by itself."""
+    chunk, index = project.params.chunk, project.params.index
+    if stage == "chunk" and chunk.kind == "python":
+        modules = (it for it in module_files(str(chunk.target)) if (project.root / it).is_file())
+        return [chunk.code] if chunk.code else list(modules)[:1]
+    if stage == "index" and index.embeds and index.model and not index.base_url:
+        return [index.model] if (project.root / index.model).is_dir() else []
+    return []
 
 
 def retriever(project: Project) -> Inputs:
-    return own_code(project, "retriever", project.params.retriever)
+    """Its code must be declared, or DVC and the gate would not see it change."""
+    settings, inputs = project.params.retriever, section(project, "retriever")
+    if settings.kind == "builtin" or not settings.code:
+        return inputs
+    declared = (project.root / settings.code).resolve()
+    entries = [project.root / it for it in settings.entry_files() if (project.root / it).is_file()]
+    if entries and not any(entry.resolve().is_relative_to(declared) for entry in entries):
+        raise UserError(
+            f"params.yaml: retriever.code is {settings.code}, so a change to {entries[0]} would "
+            "go unseen. Name that file, or a folder with it and all that it uses."
+        )
+    return inputs | {"retriever.code": _path_digest(project, "retriever.code", settings.code)}
 
 
-def own_code(project: Project, name: str, settings: CallSettings) -> Inputs:
-    """A section that may call the team's own code, which must then be declared."""
-    inputs = section(project, name)
-    if settings.kind in OWN_KINDS and settings.code:
-        declared = (project.root / settings.code).resolve()
-        entries = [it for it in settings.entry_files() if (project.root / it).is_file()]
-        if entries and not any(
-            (project.root / it).resolve().is_relative_to(declared) for it in entries
-        ):
-            raise UserError(
-                f"params.yaml: {name}.code is {settings.code}, so a change to {entries[0]} would "
-                "go unseen. Name that file, or a folder with it and all that it uses."
-            )
-        inputs[f"{name}.code"] = _path_digest(project, f"{name}.code", settings.code)
-    return inputs
+def model_revision(project: Project, recorded: Inputs) -> Inputs:
+    """As this machine has the model; as it was recorded where the machine lacks it."""
+    index, revision = project.params.index, recorded.get("model revision")
+    if index.embeds and not (index.base_url or own_files(project, "index")):
+        from ragpin.llm.hub import cached_folder
+
+        with suppress(UserError):
+            folder = cached_folder(index.model_name, index.revision, "**/model.onnx")
+            revision = folder.name if folder else revision
+    return {"model revision": revision} if index.embeds else {}
 
 
 def generated(queries: list[Query]) -> Inputs:
@@ -81,7 +103,7 @@ def of_workspace(
     return merge(
         {"corpus": checksum},
         code(project),
-        *(section(project, name) for name in ("chunk", "index", "synth")),
+        *(after(project, name, {}) for name in ("chunk", "index", "synth")),
         generated(synthetic),
         query_texts(labelled + synthetic),
         labels(project, labelled),

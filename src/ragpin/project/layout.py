@@ -3,10 +3,18 @@
 import os
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from ragpin.errors import UserError
+from ragpin.project.files import write
 from ragpin.project.git import Git
 from ragpin.project.params import Params, read_params
+from ragpin.retrieval.settings import IndexSettings
+
+if TYPE_CHECKING:
+    from ragpin.llm.cache import Cache
 
 
 class Project:
@@ -70,6 +78,32 @@ class Project:
         """What the pipeline writes for Git."""
         plots = (self.plots / f"{name}.csv" for name in ("recall_by_k", "context_recall_by_size"))
         return [self.dvc_lock, self.checksum, self.synthetic, self.means, self.results, *plots]
+
+    def scratch(self) -> Path:
+        """For caches. DVC's temporary copies of the project share that of the original."""
+        original = os.environ.get("DVC_ROOT")
+        folder = (
+            Path(original, ".ragpin")
+            if original and ".dvc/tmp" in self.root.resolve().as_posix()
+            else self.cache
+        )
+        if not (folder / ".gitignore").exists():
+            write(folder / ".gitignore", "*\n")
+        return folder
+
+    def embeddings(self) -> "Cache":
+        from ragpin.llm.cache import Cache
+
+        return Cache(self.scratch() / "embeddings.sqlite")
+
+    def located(self, index: IndexSettings) -> IndexSettings:
+        """With a model's folder as a path from the working folder."""
+        folder = self.root / (index.model or "")
+        return (
+            msgspec.structs.replace(index, model=str(folder))
+            if index.model and not index.base_url and folder.is_dir()
+            else index
+        )
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()

@@ -1,5 +1,6 @@
 """params.yaml, checked."""
 
+import copy
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -86,6 +87,17 @@ def check_params(values: dict[str, Any], name: object) -> Params:
             except UserError as error:
                 raise UserError(f"{name}: {key}: {error}") from None
     return params
+
+
+def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """With other values for some dotted keys."""
+    values = copy.deepcopy(values)
+    for key, value in changes.items():
+        section, _, name = key.partition(".")
+        if not name or not isinstance(values.setdefault(section, {}), dict):
+            raise UserError(f"{key} is not a param. Write section.name, as in chunk.size.")
+        values[section][name] = value
+    return values
 
 
 def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -14,6 +14,9 @@ _SHAPE_RESULTS = (
 )
 # Pinned too where they are installed.
 _OPTIONAL = (
+    "huggingface-hub",
+    "onnxruntime",
+    "tokenizers",
     "dvc-azure",
     "dvc-gdrive",
     "dvc-gs",

@@ -1,8 +1,6 @@
 """The configuration files of a new project. What is there already is only ever added to."""
 
 import io
-import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ from ruamel.yaml import YAML
 
 from ragpin.errors import UserError
 from ragpin.project.layout import Project
-from ragpin.project.params import parse_yaml
+from ragpin.project.params import overridden, parse_yaml
 from ragpin.project.requirements import pinned_requirements
 from ragpin.project.template import template
 from ragpin.text.records import read_text
@@ -24,9 +22,9 @@ _IGNORED = ["/data/build/", "/.ragpin/", "/dvc_plots/"]
 _LF_ONLY = ["dvc.yaml", "dvc.lock", "params.yaml", REQUIREMENTS, "evals/**", "metrics/**"]
 
 
-def scaffold(project: Project, corpus: str, base: str) -> dict[Path, str]:
-    """The new content of each file, for a corpus at this path in the project."""
-    root = project.root
+def scaffold(project: Project, changes: dict[str, Any]) -> dict[Path, str]:
+    """The new content of each file, with these params changed from the template's."""
+    root, corpus = project.root, changes["corpus.path"]
     if (root / REQUIREMENTS).exists():
         raise UserError(f"{root / REQUIREMENTS} exists already. {_ELSEWHERE}")
     lf_only = [*_LF_ONLY, project.relative(project.checksum)]
@@ -34,7 +32,7 @@ def scaffold(project: Project, corpus: str, base: str) -> dict[Path, str]:
         lf_only += [corpus, f"{corpus}/**"]
     return {
         root / REQUIREMENTS: pinned_requirements(),
-        project.params_file: _params(project.params_file, corpus, base),
+        project.params_file: _params(project.params_file, changes),
         root / ".gitignore": with_lines(root / ".gitignore", _IGNORED),
         root / ".dvcignore": with_lines(root / ".dvcignore", ["__pycache__", ".DS_Store"]),
         root / ".gitattributes": with_lines(
@@ -55,12 +53,13 @@ def _existing(path: Path) -> str:
     return text + "\n" if text and not text.endswith("\n") else text
 
 
-def _params(path: Path, corpus: str, base: str) -> str:
-    text = read_text(template("params.yaml"))
-    text = re.sub(r"(?m)^( *code:) .*", rf"\1 {REQUIREMENTS}", text)
-    text = text.replace("path: data/corpus", f"path: {_scalar(corpus)}")
-    if base != "main":
-        text = text.replace("\ngate:\n", f"\ngate:\n  base: {_scalar(base)}\n")
+def _params(path: Path, changes: dict[str, Any]) -> str:
+    yaml = _round_trip()
+    values = yaml.load(read_text(template("params.yaml")))
+    values = overridden(values, {"retriever.code": REQUIREMENTS} | changes)
+    values["code"] = REQUIREMENTS
+    yaml.dump(values, dumped := io.StringIO())
+    text = dumped.getvalue()
     existing = _existing(path)
     if not (theirs := parse_yaml(existing, path)):
         return existing + text
@@ -75,9 +74,7 @@ def _pipeline(path: Path) -> str:
     existing = _existing(path)
     if not parse_yaml(existing, path):
         return existing + text
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 4096
-    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml = _round_trip()
     theirs, ours = yaml.load(existing), yaml.load(text)["stages"]
     theirs["stages"] = theirs.get("stages") or {}
     _refuse_clashes(path, theirs["stages"], ours)
@@ -91,6 +88,9 @@ def _refuse_clashes(path: Path, theirs: dict[str, Any], ours: dict[str, Any]) ->
         raise UserError(f"{path} already has {some(clashes)}, which ragpin needs. {_ELSEWHERE}")
 
 
-def _scalar(text: str) -> str:
-    plain = re.fullmatch(r"[\w./-]+", text) and parse_yaml(f"key: {text}", "") == {"key": text}
-    return text if plain else json.dumps(text, ensure_ascii=False)
+def _round_trip() -> YAML:
+    """Keeps comments and layout."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml

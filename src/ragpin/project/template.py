@@ -10,4 +10,4 @@ def template(name: str) -> Path:
     packaged = _PACKAGE / "template"
     if not packaged.is_dir():
         return _PACKAGE.parents[1] / name
-    return packaged / name if (packaged / name).is_dir() else packaged / f"{name}.in"
+    return packaged / name if (packaged / name).exists() else packaged / f"{name}.in"

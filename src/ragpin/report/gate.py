@@ -125,7 +125,12 @@ def _fallen(comparison: Comparison) -> list[Pair]:
     def order(pair: Pair) -> tuple[bool, bool, float, float]:
         old, new = pair
         scopes = [GENERATED if new.generated else EVAL_SET, *(f"tag {tag}" for tag in old.tags)]
-        return failed.isdisjoint(scopes), new.generated, -loss(pair, sorted(failed_measures)), -loss(pair)
+        return (
+            failed.isdisjoint(scopes),
+            new.generated,
+            -loss(pair, sorted(failed_measures)),
+            -loss(pair),
+        )
 
     return sorted(filter(loss, comparison.labelled.pairs + comparison.generated.pairs), key=order)
 

@@ -105,15 +105,16 @@ def change_name(change: Change) -> str:
 
 
 def _row(change: Change) -> list[str]:
+    numbers = f"{change.queries:,}", number(change.before), number(change.after)
+    return [change_name(change), change.status, *numbers, *change_cells(change)]
+
+
+def change_cells(change: Change) -> list[str]:
+    """The relative change, its interval, and its p-value."""
     interval = ""
     if change.interval and change.before:
         interval = " to ".join(f"{bound / change.before:+.1%}" for bound in change.interval)
     return [
-        change_name(change),
-        change.status,
-        f"{change.queries:,}",
-        number(change.before),
-        number(change.after),
         "" if change.relative is None else f"{change.relative:+.1%}",
         interval,
         "" if change.p is None else "<0.001" if change.p < 0.001 else f"{change.p:.3f}",

@@ -1,17 +1,57 @@
-"""The built-in retriever."""
+"""The built-in retriever: lexical, dense, or both."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ragpin.retrieval import lexical
+from ragpin.errors import UserError
 from ragpin.retrieval.index import Index
+from ragpin.retrieval.ranking import fuse
 from ragpin.retrieval.runs import run_of
 from ragpin.retrieval.settings import IndexSettings
 
+if TYPE_CHECKING:
+    from ragpin.llm.cache import Cache
 
-def build_index(chunks: pa.Table, settings: IndexSettings) -> Index:
-    return Index(settings, {"lexical": lexical.build(chunks["text"].combine_chunks(), settings)})
+# Both rankings are this deep whatever is asked for, so the top hits do not depend on the depth.
+FUSION_DEPTH = 100
 
 
-def search_index(index: Index, chunks: pa.Table, queries: dict[str, str], depth: int) -> pa.Table:
-    ranking = lexical.search(index.tables["lexical"], list(queries.values()), depth, index.settings)
-    return run_of(ranking, list(queries), chunks)
+def build_index(chunks: pa.Table, settings: IndexSettings, cache: Callable[[], "Cache"]) -> Index:
+    texts, tables, revision = chunks["text"].combine_chunks(), {}, None
+    if settings.kind != "dense":
+        from ragpin.retrieval import lexical
+
+        tables["lexical"] = lexical.build(texts, settings)
+    if settings.embeds:
+        from ragpin.retrieval import dense
+
+        embedder = dense.Embedder(settings, cache())
+        tables["dense"], revision = dense.build(texts, embedder), embedder.encoder.revision
+    return Index(settings, tables, revision)
+
+
+def search_index(
+    index: Index,
+    chunks: pa.Table,
+    queries: dict[str, str],
+    depth: int,
+    cache: Callable[[], "Cache"],
+) -> pa.Table:
+    texts, settings, rankings = list(queries.values()), index.settings, []
+    fetched = max(depth, FUSION_DEPTH) if settings.kind == "hybrid" else depth
+    if "lexical" in index.tables:
+        from ragpin.retrieval import lexical
+
+        rankings.append(lexical.search(index.tables["lexical"], texts, fetched, settings))
+    if "dense" in index.tables:
+        from ragpin.retrieval import dense
+
+        embedder = dense.Embedder(settings, cache())
+        if embedder.encoder.revision != index.revision:
+            raise UserError("The model changed since the index was built. Run: dvc repro --force")
+        rankings.append(dense.search(index.tables["dense"], texts, fetched, embedder))
+    return run_of(
+        fuse(rankings).best(depth) if len(rankings) > 1 else rankings[0], list(queries), chunks
+    )

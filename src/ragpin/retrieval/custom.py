@@ -5,12 +5,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from ragpin.errors import UserError
 from ragpin.external.calls import call_all
 from ragpin.external.settings import Request
-from ragpin.retrieval.hits import HitPlacer
+from ragpin.retrieval.hits import Hit, HitPlacer
 from ragpin.retrieval.runs import SCHEMA
 from ragpin.retrieval.settings import RetrieverSettings
-from ragpin.text.wording import excerpt
+from ragpin.text.wording import excerpt, some
 
 
 def search_custom(
@@ -26,7 +27,24 @@ def search_custom(
         for query_id, text in queries.items()
     ]
     replies = call_all(settings, requests, lambda reply: placer.place(reply, depth), cwd)
-    rows: list[Any] = [
-        (query_id, *hit) for query_id, hits in zip(queries, replies, strict=True) for hit in hits
-    ]
+    return _run(dict(zip(queries, replies, strict=True)))
+
+
+def search_file(path: Path, depth: int, placer: HitPlacer, queries: dict[str, str]) -> pa.Table:
+    """The hits that some other program wrote down."""
+    from ragpin.measures.rankings import read_hits
+
+    written, placed = read_hits(path), {}
+    if written.keys().isdisjoint(queries):
+        raise UserError(f"{path} has none of the IDs {some(queries, 3)}. Check its query IDs.")
+    for query_id in queries:
+        try:
+            placed[query_id] = placer.place(written.get(query_id, []), depth)
+        except UserError as error:
+            raise UserError(f"{path}, query {query_id}: {error}") from None
+    return _run(placed)
+
+
+def _run(hits: dict[str, list[Hit]]) -> pa.Table:
+    rows: list[Any] = [(query_id, *hit) for query_id, ranked in hits.items() for hit in ranked]
     return pa.table(list(zip(*rows, strict=True)), schema=SCHEMA) if rows else SCHEMA.empty_table()

@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from ragpin.corpus.chunks import ChunkMap
 from ragpin.corpus.readers import Corpus
@@ -47,10 +48,11 @@ class HitPlacer:
         return hits
 
     def _from_id(self, name: str, where: str) -> Hit:
-        if name in self.corpus:
-            return Hit(name)
-        if (row := self.chunks.row_by_id.get(name)) is not None:
-            return Hit(*self.chunks.place(row), row)
+        for spelling in (name, unquote(name)):  # a TREC file cannot hold a space
+            if spelling in self.corpus:
+                return Hit(spelling)
+            if (row := self.chunks.row_by_id.get(spelling)) is not None:
+                return Hit(*self.chunks.place(row), row)
         raise UserError(
             f"{where}: {name!r} is neither a document nor a chunk of the snapshot. {_OUT_OF_STEP} "
             f"Chunks of another chunking need doc_id and text.{suggestion(name, self.corpus)}"

@@ -11,3 +11,5 @@ if TYPE_CHECKING:
 class Index(NamedTuple):
     settings: IndexSettings
     tables: dict[str, "pa.Table"]
+    revision: str | None = None
+    """Of the embedding model."""

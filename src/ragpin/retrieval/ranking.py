@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ragpin.measures.arrays import Ints, ranks
+from ragpin.measures.arrays import Ints, falling, ranks
 
 
 class Ranking(NamedTuple):
@@ -24,11 +24,20 @@ class Ranking(NamedTuple):
 
     def best(self, depth: int) -> "Ranking":
         """Each query's `depth` highest scores. Of equal scores, the earlier chunk comes first."""
-        # Flipped this way, the bits of floats order like the floats, highest first.
-        bits = self.score.view(np.uint32)
-        falling = np.where(self.score < 0, bits, ~bits & 0x7FFFFFFF)
-        key = self.query.astype(np.int64) << 32 | falling
+        key = self.query.astype(np.int64) << 32 | falling(self.score)
         order = np.argsort(key, kind="stable")
         group = np.cumsum(np.diff(key[order], prepend=-1) != 0)
         order = order[np.argsort(group << 32 | self.chunk[order], kind="stable")]
         return self.take(order[ranks(self.query[order]) <= depth])
+
+
+# Far below the usual 60, which lets two middling ranks outvote a first: a prompt takes few hits.
+RRF_K = 5
+
+
+def fuse(rankings: list[Ranking]) -> Ranking:
+    """Reciprocal rank fusion. The hits come in no order."""
+    joined = Ranking.join(rankings)
+    votes = np.concatenate([1 / (RRF_K + ranks(ranking.query)) for ranking in rankings])
+    keys, slot = np.unique(joined.query.astype(np.int64) << 32 | joined.chunk, return_inverse=True)
+    return Ranking(keys >> 32, keys & 0xFFFFFFFF, np.bincount(slot, votes).astype(np.float32))

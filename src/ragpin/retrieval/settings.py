@@ -6,16 +6,29 @@ import msgspec
 import Stemmer
 
 from ragpin.errors import choices
+from ragpin.external.keys import KeyName, Url
 from ragpin.external.settings import CallSettings
+
+MINILM = "all-MiniLM-L6-v2"
+# Small models are trained on a sentence or two, and blur a whole chunk.
+HYBRID_WINDOW = 300
 
 
 class IndexSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    kind: Literal["bm25", "tfidf"] = "bm25"
+    kind: Literal["bm25", "tfidf", "dense", "hybrid"] = "bm25"
     language: str = "english"
     k1: Annotated[float, msgspec.Meta(ge=0, le=1000)] = 1.2
     b: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.75
     stem: bool = True
     stopwords: bool = True
+    model: str | None = None
+    revision: str | None = None
+    base_url: Url | None = None
+    api_key_env: KeyName | None = None
+    max_tokens: Annotated[int, msgspec.Meta(ge=8)] | None = None
+    window: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
 
     def __post_init__(self) -> None:
         if self.language not in (known := Stemmer.algorithms()):
@@ -23,11 +36,39 @@ class IndexSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
                 f"index.language {self.language!r} has no stemmer, and text in other scripts "
                 f"than Latin needs no setting.{choices(self.language, known)}"
             )
+        if self.base_url and not self.model:
+            raise ValueError("index.base_url needs index.model. Add it")
+
+    @property
+    def embeds(self) -> bool:
+        return self.kind in ("dense", "hybrid")
+
+    @property
+    def window_chars(self) -> int:
+        """A chunk scores as its best piece of this size; 0 embeds it whole."""
+        usual = HYBRID_WINDOW if self.kind == "hybrid" and not self.base_url else 0
+        return usual if self.window is None else self.window
+
+    @property
+    def model_name(self) -> str:
+        """MiniLM goes by several names; this export has its weights as ONNX."""
+        is_minilm = self.model in (None, MINILM, f"sentence-transformers/{MINILM}")
+        return f"Xenova/{MINILM}" if is_minilm and not self.base_url else str(self.model)
 
 
 class RetrieverSettings(CallSettings, frozen=True):
-    kind: Literal["builtin", "python", "command"] = "builtin"
+    kind: Literal["builtin", "python", "command", "http", "run"] = "builtin"
     depth: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 100
+    path: str | None = None
 
     def __post_init__(self) -> None:
         self.check("retriever")
+        if self.kind in ("python", "command", "run") and not self.code:
+            raise ValueError(f"retriever.kind {self.kind!r} needs retriever.code. Add it")
+
+    @property
+    def run_file(self) -> str:
+        return str(self.path or self.code)
+
+    def entry_files(self) -> list[str]:
+        return [self.run_file] if self.kind == "run" else super().entry_files()

@@ -1,7 +1,8 @@
 """Reading the text files that people hand to ragpin."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,22 +39,32 @@ def unix_lines(text: str) -> str:
 
 
 def parse_jsonl(text: str, name: object) -> Iterator[Record]:
+    return parse_json_lines(text.split("\n"), name)
+
+
+def parse_json_lines(
+    lines: Iterable[str], name: object, on_bad: Callable[[UserError], None] | None = None
+) -> Iterator[Record]:
     """One JSON object per line; blank lines are skipped."""
-    for number, line in enumerate(text.split("\n"), 1):
+    decode = msgspec.json.Decoder(dict).decode
+    for number, line in enumerate(lines, 1):
         if not (line := line.strip().lstrip("\ufeff")):
             continue
-        place = f"{name}:{number}"
         try:
-            yield Record(place, number, msgspec.json.decode(line, type=dict))
-        except msgspec.DecodeError as error:
+            yield Record(f"{name}:{number}", number, decode(line))
+        except (msgspec.DecodeError, RecursionError) as error:
+            problem = f"{error}. Write one complete JSON object per line."
             if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-                raise UserError(f"{place}: a merge conflict. Resolve it first.") from None
-            raise UserError(f"{place}: {error}. Write one complete JSON object per line.") from None
+                problem = "a merge conflict. Resolve it first."
+            if on_bad is None:
+                raise UserError(f"{name}:{number}: {problem}") from None
+            on_bad(UserError(f"{name}:{number}: {problem}"))
 
 
+@lru_cache(maxsize=4096)
 def field_name(name: str) -> str:
     """A field's name as ragpin spells it, whatever its case and spacing."""
-    return "_".join(name.lower().replace("-", " ").split())
+    return "_".join(name.lower().replace("-", " ").replace("\ufeff", "").split())
 
 
 def as_id(value: object, place: str, field: str) -> str:

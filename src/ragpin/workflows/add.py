@@ -1,6 +1,8 @@
 """Adding queries to the eval set, locked."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from ragpin.errors import UserError
 from ragpin.labels.evalset import Row, parse_queries, rewrite
@@ -37,15 +39,19 @@ def add(
     return row["id"]
 
 
-def append(workspace: Workspace, transaction: Transaction, records: list[Record]) -> None:
+def append(
+    workspace: Workspace,
+    transaction: Transaction,
+    records: list[Record],
+    also: Mapping[Path, bytes | None] = {},
+) -> None:
     """Locks these queries alone: whatever else is pending stays pending."""
     project = workspace.project
     original = transaction.read(project.evalset) or b""
     transaction.read(project.lock)
     lock = read_lock(project)
-    queries = parse_queries([*(query.source for query in workspace.labelled), *records])[
-        -len(records) :
-    ]
+    known = [query.source for query in workspace.labelled]
+    queries = parse_queries([*known, *records])[len(known) :]
     migration = Migration(workspace.resolver, queries, Lock(), project.params.chunk)
     for it in migration.undecided[:1]:
         starts = some(str(place.start) for place in it.finding.places)
@@ -58,9 +64,8 @@ def append(workspace: Workspace, transaction: Transaction, records: list[Record]
     # Today's paragraphs may include the edits that other labels have yet to be asked about.
     lock.docs = {name: doc.knowing(b"") for name, doc in locked.docs.items()} | lock.docs
     rows = [row for query in queries if (row := migration.next_row(query))]
-    transaction.commit(
-        {project.evalset: rewrite(original, added=rows), project.lock: encode_lock(lock)}
-    )
+    contents = {project.evalset: rewrite(original, added=rows), project.lock: encode_lock(lock)}
+    transaction.commit({**contents, **also})
 
 
 def next_id(workspace: Workspace) -> str:

@@ -43,8 +43,12 @@ def what_changed(
     if commit and project.git.changes(commit, project.migrations):
         lines.append(f"Migrations: {_files(project, commit, project.migrations)}")
     for key in sorted(name for name in changed if name.endswith("code")):
-        path = flatten(msgspec.to_builtins(project.params))[key]
-        lines.append(f"{key}: {_files(project, commit, project.root / (path or ''))}")
+        path = flatten(msgspec.to_builtins(project.params)).get(key)
+        lines.append(
+            f"{key}: {_files(project, commit, project.root / path) if path else 'changed'}"
+        )
+    if "model revision" in changed:
+        lines.append(_moved("The embedding model's revision", *changed["model revision"]))
     versions = differences(reference.libraries, current.libraries)
     lines += [_moved(f"Library {name}", *pair) for name, pair in versions.items()]
     if verdict.reason:

@@ -3,16 +3,18 @@
 import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from ragpin.corpus.chunks import ChunkMap, chunk_corpus
-from ragpin.corpus.readers import read_corpus
+from ragpin.corpus.readers import Corpus, read_corpus
 from ragpin.corpus.settings import ChunkSettings
 from ragpin.errors import UserError
-from ragpin.labels.evalset import Query, Row, read_queries, rewrite
+from ragpin.labels.evalset import Row, parse_queries, rewrite
+from ragpin.labels.importers import import_rows
 from ragpin.labels.lock import Lock
 from ragpin.labels.pages import pages_of
 from ragpin.labels.resolve import Resolver
-from ragpin.labels.unanchored import why_unanchored, with_reason
+from ragpin.labels.unanchored import sort_out
 from ragpin.project import ci
 from ragpin.project.dvc import dvc_file_of
 from ragpin.project.files import write
@@ -20,24 +22,33 @@ from ragpin.project.git import Git
 from ragpin.project.ignores import reveal
 from ragpin.project.layout import Project
 from ragpin.project.locks import encode_lock
+from ragpin.project.params import check_params, parse_yaml
 from ragpin.project.requirements import source
 from ragpin.project.scaffold import REQUIREMENTS, scaffold
 from ragpin.project.template import template
 from ragpin.project.transaction import Transaction
 from ragpin.report.set_up import Created
+from ragpin.text.records import parse_jsonl, read_text
+from ragpin.text.tables import JSON_LINES
 from ragpin.workflows.gating import accept
 from ragpin.workflows.migrate import Migrator
 from ragpin.workflows.reproduce import reproduce
 from ragpin.workflows.workspace import Workspace
 
 
-def init_example(root: Path, forge: str | None, run: bool) -> Created:
-    corpus, evalset = template("data/corpus"), template("evals/evalset.jsonl")
-    return init(root, corpus, evalset, forge, run, copy=True)
+class Options(NamedTuple):
+    params: dict[str, str]
+    """Values as YAML, by dotted key."""
+    forge: str | None
+    run: bool
+
+
+def init_example(root: Path, options: Options) -> Created:
+    return init(root, template("data/corpus"), template("evals/evalset.jsonl"), options, copy=True)
 
 
 def init(
-    root: Path, corpus: Path, evalset: Path | None, forge: str | None, run: bool, copy: bool = False
+    root: Path, corpus: Path, evalset: Path | None, options: Options, copy: bool = False
 ) -> Created:
     """Everything is read and checked before the first file is written."""
     project = Project(root)
@@ -47,15 +58,19 @@ def init(
     _refuse_bad_places(project, git, corpus)
     copy = copy or not corpus.resolve().is_relative_to(top)
     home = root / "data" / ("corpus" if corpus.is_dir() else corpus.name) if copy else corpus
-    files = scaffold(project, _posix(home, root), _base(git))
-    jobs = _jobs(git, top, _posix(root, top), forge)
+    changes = {key: parse_yaml(f"value: {it}", key)["value"] for key, it in options.params.items()}
+    changes |= (
+        {"gate.base": base} if (base := _base(git)) != "main" and "gate.base" not in changes else {}
+    )
+    files = scaffold(project, changes | {"corpus.path": _posix(home, root)})
+    params = check_params(parse_yaml(files[project.params_file], "--set"), "--set")
+    jobs = _jobs(git, top, _posix(root, top), options.forge)
 
     own_evalset = root / "evals/evalset.jsonl"
     evalset = evalset or (own_evalset if own_evalset.exists() else None)
     in_place = evalset is not None and evalset.resolve() == own_evalset.resolve()
     _refuse_to_overwrite(project, [*[home] * copy, *[own_evalset] * (not in_place), *jobs])
-    queries = read_queries(evalset) if evalset else []
-    unanchored = _unanchored(corpus, queries)
+    labels, unanchored = _labels(read_corpus(corpus, params.corpus), evalset)
 
     root.mkdir(parents=True, exist_ok=True)
     if repository is None:
@@ -65,8 +80,7 @@ def init(
         _copy(corpus, home)
     if unanchored:
         write(project.unanchored, rewrite(b"", added=unanchored.values()), durable=True)
-    original = evalset.read_bytes() if evalset else b""
-    write(own_evalset, rewrite(original, dict.fromkeys(unanchored)), durable=True)
+    write(own_evalset, labels, durable=True)
     write(project.lock, encode_lock(Lock()))
     project.migrations.mkdir(exist_ok=True)
     for path, text in (jobs | files).items():
@@ -76,7 +90,7 @@ def init(
     revealed = reveal(project.git, for_git)
 
     results = None
-    if run:
+    if options.run:
         Migrator(Workspace(project), Transaction(project)).save()
         reproduce(project)
         results = accept(project, "The first baseline")
@@ -148,17 +162,18 @@ def _refuse_to_overwrite(project: Project, more: list[Path]) -> None:
             raise UserError(f"{path} exists already. Move it away, or choose another folder.")
 
 
-def _unanchored(corpus_path: Path, queries: list[Query]) -> dict[int, Row]:
-    """The rows that cannot be placed, by line, each with the reason."""
-    corpus = read_corpus(corpus_path)
+def _labels(corpus: Corpus, path: Path | None) -> tuple[bytes, dict[int, Row]]:
+    """The eval set, and the rows that cannot be anchored."""
+    if path is None:
+        return b"", {}
     resolver = Resolver(pages_of(corpus), ChunkMap(chunk_corpus(corpus, ChunkSettings())))
-    failed = [(query, why) for query in queries if (why := why_unanchored(resolver, query))]
-    if queries and len(failed) == len(queries):
-        raise UserError(
-            f"{queries[0].source.place}: {failed[0][1]} No row of this file fits the corpus: "
-            f"check that its document IDs are paths below {corpus_path}."
-        )
-    return {query.source.line: with_reason(query.source.fields, why) for query, why in failed}
+    records = import_rows(path, resolver.pages)
+    anchored, unanchored = sort_out(resolver, parse_queries(records), path)
+    if path.suffix in JSON_LINES and records == list(parse_jsonl(read_text(path), path)):
+        return rewrite(
+            path.read_bytes(), dict.fromkeys(unanchored)
+        ), unanchored  # as it was written
+    return rewrite(b"", added=(query.source.fields for query in anchored)), unanchored
 
 
 def _init_dvc(project: Project, top: Path) -> None:

@@ -22,8 +22,11 @@ def retrieve_with(
     if settings.kind == "builtin":
         from ragpin.retrieval.builtin import search_index
 
-        return search_index(index(), chunks, queries, settings.depth)
-    from ragpin.retrieval.custom import search_custom
+        return search_index(index(), chunks, queries, settings.depth, project.embeddings)
+    from ragpin.retrieval.custom import search_custom, search_file
     from ragpin.retrieval.hits import HitPlacer
 
-    return search_custom(settings, HitPlacer(corpus, ChunkMap(chunks)), queries, project.root)
+    placer = HitPlacer(corpus, ChunkMap(chunks))
+    if settings.kind == "run":
+        return search_file(project.root / settings.run_file, settings.depth, placer, queries)
+    return search_custom(settings, placer, queries, project.root)

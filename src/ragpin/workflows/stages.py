@@ -6,6 +6,7 @@ from ragpin.errors import UserError
 from ragpin.labels.evalset import read_queries, rewrite
 from ragpin.progress import log
 from ragpin.project import build, fingerprint
+from ragpin.project.dependencies import declare
 from ragpin.project.files import write
 from ragpin.project.layout import Project
 from ragpin.text import wording
@@ -14,7 +15,7 @@ from ragpin.text import wording
 def snapshot(project: Project) -> None:
     from ragpin.corpus.readers import read_corpus
 
-    corpus = read_corpus(project.corpus)
+    corpus = read_corpus(project.corpus, project.params.corpus)
     content, checksum = build.encode_snapshot(corpus)
     write(project.snapshot, content)
     write(project.checksum, f"{checksum}  {project.relative(project.snapshot)}\n")
@@ -25,7 +26,8 @@ def chunk(project: Project) -> None:
     from ragpin.corpus.chunks import chunk_corpus
 
     corpus, inputs = build.read_snapshot(project.snapshot)
-    chunks = chunk_corpus(corpus, project.params.chunk)
+    declare(project, "chunk", fingerprint.own_files(project, "chunk"))
+    chunks = chunk_corpus(corpus, project.params.chunk, project.root)
     build.write_table(project.chunks, chunks, fingerprint.after(project, "chunk", inputs))
     log.info("%s", wording.count(len(chunks), "chunk"))
 
@@ -34,7 +36,9 @@ def index(project: Project) -> None:
     from ragpin.retrieval.builtin import build_index
 
     chunks, inputs = build.read_table(project.chunks)
-    built = build_index(chunks, project.params.index)
+    declare(project, "index", fingerprint.own_files(project, "index"))
+    built = build_index(chunks, project.located(project.params.index), project.embeddings)
+    inputs |= {"model revision": built.revision} if built.revision else {}
     build.write_index(project.index, built, fingerprint.after(project, "index", inputs))
 
 
@@ -99,6 +103,7 @@ def retrieve(project: Project) -> None:
     corpus, corpus_inputs = build.read_snapshot(project.snapshot)
     chunks, chunk_inputs = build.read_table(project.chunks, PLACE_COLUMNS)
     built, index_inputs = build.read_index(project.index)
+    built = built._replace(settings=project.located(project.params.index))
     inputs = fingerprint.merge(
         header["inputs"],
         corpus_inputs,
@@ -127,6 +132,16 @@ def score(project: Project) -> None:
     inputs = fingerprint.merge(
         header["inputs"], run_inputs, fingerprint.code(project), fingerprint.scoring(project)
     )
+    if inputs["retriever"]["kind"] == "run":  # its author may know nothing of generated queries
+        asked = set(run["query_id"].unique().to_pylist())
+        if not any(truth.generated and truth.id in asked for truth in truths):
+            truths = [truth for truth in truths if not truth.generated]
+        if missing := [truth.id for truth in truths if truth.docs and truth.id not in asked]:
+            log.warning(
+                "The run lacks %s, which score 0: %s",
+                wording.queries(len(missing)),
+                wording.some(missing),
+            )
     scorer = Scorer(truths, run)
     queries = query_results(scorer, inputs["measures"], project.params.context)
     for name, x, curve in (

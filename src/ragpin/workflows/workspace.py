@@ -32,7 +32,7 @@ class Workspace:
 
     @cached_property
     def corpus(self) -> Corpus:
-        return read_corpus(self.project.corpus)
+        return read_corpus(self.project.corpus, self.project.params.corpus)
 
     @cached_property
     def checksum(self) -> str:
@@ -54,7 +54,7 @@ class Workspace:
     def chunks(self) -> "pa.Table":
         from ragpin.corpus.chunks import chunk_corpus
 
-        return chunk_corpus(self.corpus, self.project.params.chunk)
+        return chunk_corpus(self.corpus, self.project.params.chunk, self.project.root)
 
     @cached_property
     def index(self) -> Index:
@@ -64,9 +64,10 @@ class Workspace:
         wanted = fingerprint.after(project, "chunk", {"corpus": self.checksum})
         with suppress(UserError):
             stored, inputs = build.read_index(project.index)
+            wanted |= fingerprint.model_revision(project, inputs)
             if inputs == fingerprint.after(project, "index", wanted):
-                return stored
-        return build_index(self.chunks, project.params.index)
+                return stored._replace(settings=project.located(project.params.index))
+        return build_index(self.chunks, project.located(project.params.index), project.embeddings)
 
     @cached_property
     def resolver(self) -> "Resolver":
@@ -84,11 +85,25 @@ class Workspace:
             self.project, settings, queries, self.corpus, self.chunks, lambda: self.index
         )
 
+    def labelled_run(self) -> "pa.Table":
+        """The eval set's hits: the stored ones where they are current, since asking may cost."""
+        import pyarrow.compute as pc
+
+        with suppress(UserError):
+            run, inputs = build.read_table(self.project.run)
+            if inputs.items() <= self.current_results().inputs.items():
+                return run.filter(
+                    pc.field("query_id").isin([query.id for query in self.labelled] or [""])
+                )
+        texts = {query.id: query.text for query in self.labelled}
+        return self.search(texts, self.project.params.retriever.depth)
+
     def current_results(self) -> Results:
         """The stored results, provided that they come from the files as they are."""
         read_lock(self.project)
         now = fingerprint.of_workspace(self.project, self.checksum, self.labelled, self.generated)
         results = read_results(self.project)
+        now |= fingerprint.model_revision(self.project, results.inputs)
         if changed := fingerprint.differences(results.inputs, now):
             raise UserError(f"The results are stale: {some(changed)} changed. {RECOMPUTE}")
         return results

@@ -1,0 +1,1 @@
+retriever: {kind: command, mode: jsonl, cmd: python pgvector/serve.py, code: pgvector}

@@ -1,0 +1,1 @@
+retriever: {kind: command, cmd: python script/retrieve.py, code: script, concurrency: 2}

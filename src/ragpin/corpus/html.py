@@ -1,0 +1,59 @@
+"""The text of an HTML page, with headings, lists and table rows as Markdown has them."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_NOT_CONTENT = "script, style, template, noscript, svg, nav, [hidden]"
+_BLOCKS = frozenset(
+    "address article aside blockquote caption dd details div dl dt figcaption figure footer form "  # noqa: SIM905
+    "h1 h2 h3 h4 h5 h6 header hr main ol p pre section summary table ul".split()
+)
+# Stand-ins for breaks, so that they are not collapsed with the source's own whitespace.
+_LINE, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
+
+
+def html_text(html: bytes | str) -> str:
+    page = LexborHTMLParser(html, encoding=True)
+    for node in reversed(page.css(_NOT_CONTENT)):
+        node.decompose()
+    title = page.css_first("title")
+    pieces = [f"# {title.text()}{_PARAGRAPH}"] if title and not page.css_first("h1") else []
+    stack: list[tuple[LexborNode | str, bool]] = [(page.body, False)] if page.body else []
+    while stack:  # not recursive: generated pages nest deeply
+        item, in_row = stack.pop()
+        if isinstance(item, str):
+            pieces.append(item)
+        elif item.tag == "-text":
+            pieces.append(item.text())
+        elif item.tag == "pre" and not in_row:
+            code = item.text().strip("\n").replace("\n", _LINE + _SPACE).replace(" ", _SPACE * 2)
+            pieces.append(f"{_PARAGRAPH}```{_LINE}{_SPACE}{code}{_LINE}```{_PARAGRAPH}")
+        else:
+            before, after = _frame(item, in_row)
+            inside = in_row or (item.tag == "tr" and not item.css_first("table"))
+            children = [(child, inside) for child in item.iter(include_text=True)]
+            stack += [(after, False), *reversed(children), (before, False)]
+    text = re.sub(r"[ \t\n\r\f]+", " ", "".join(pieces))
+    text = re.sub(f"(?<={_LINE}-) ?[ {_PARAGRAPH}]+", " ", text)  # an item's first paragraph
+    text = re.sub(f"[ {_LINE}{_PARAGRAPH}]{{2,}}|[{_LINE}{_PARAGRAPH}]", _break, text)
+    return text.replace(f"\n{_SPACE}", "\n").replace(_SPACE * 2, " ").strip()
+
+
+def _frame(node: LexborNode, in_row: bool) -> tuple[str, str]:
+    tag = node.tag or ""
+    if tag in ("td", "th"):
+        return " ", " |" if in_row else _PARAGRAPH
+    if in_row:
+        return (" ", " ") if tag in _BLOCKS or tag in ("br", "li") else ("", "")
+    if re.fullmatch("h[1-6]", tag):
+        return f"{_PARAGRAPH}{'#' * int(tag[1])} ", _PARAGRAPH
+    if tag in _BLOCKS:
+        return _PARAGRAPH, _PARAGRAPH
+    return {"li": f"{_LINE}- ", "tr": f"{_LINE}|", "br": _LINE}.get(tag, ""), ""
+
+
+def _break(run: re.Match[str]) -> str:
+    if _PARAGRAPH in run[0] or run[0].count(_LINE) > 1:
+        return "\n\n"
+    return "\n" if _LINE in run[0] else " "

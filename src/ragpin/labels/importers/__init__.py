@@ -1,0 +1,21 @@
+"""Labels in other people's formats, as rows of the eval set."""
+
+from pathlib import Path
+
+from ragpin.corpus.squad import is_squad
+from ragpin.labels.importers import qrels, sheets, squad
+from ragpin.labels.importers.finder import Finder
+from ragpin.labels.pages import Page
+from ragpin.text.records import Record
+
+
+def import_rows(
+    path: Path, pages: dict[str, Page], queries: Path | None = None, split: str | None = None
+) -> list[Record]:
+    """The format is told from the file. `queries` and `split` are for qrels."""
+    finder = Finder(pages)
+    if path.is_file() and is_squad(path):
+        return squad.rows(path, finder)
+    if queries or qrels.is_qrels(path):
+        return qrels.rows(path, queries, split, finder)
+    return sheets.rows(path, finder)

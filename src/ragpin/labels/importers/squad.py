@@ -1,0 +1,38 @@
+"""SQuAD's questions. Their contexts are found in the corpus by content."""
+
+from pathlib import Path
+
+from ragpin.corpus.squad import Paragraph, read_squad
+from ragpin.labels.evalset import Row, made_up_id
+from ragpin.labels.importers.finder import Finder
+from ragpin.text.records import Record
+
+
+def rows(path: Path, finder: Finder) -> list[Record]:
+    paragraphs = read_squad(path)
+    homes = finder.by_text([it.context for it in paragraphs.values() if it.context.strip()])
+    records: list[Record] = []
+    for name, paragraph in paragraphs.items():
+        named, having = finder.by_name(name), homes.get(paragraph.context, [])
+        doc_id = named if named in having or not having else having[0]
+        offset = _offset(finder, doc_id, paragraph) if having else 0
+        for asked in paragraph.qas:
+            row: Row = {
+                "id": made_up_id(asked.question + name) if asked.id is None else str(asked.id)
+            }
+            row["query"] = asked.question.strip()
+            # Further answers are other annotators' wordings of the same one.
+            answer = next((it for it in asked.answers if it.text.strip()), None)
+            if asked.is_impossible or answer is None:
+                row["unanswerable"] = True
+            else:
+                evidence: Row = {"doc_id": doc_id, "quote": answer.text.strip()}
+                if answer.answer_start is not None:
+                    evidence["start"] = offset + answer.answer_start
+                row |= {"evidence": [evidence], "reference_answer": answer.text.strip()}
+            records.append(Record(f"{path}, question {row['id']}", len(records) + 1, row))
+    return records
+
+
+def _offset(finder: Finder, doc_id: str, paragraph: Paragraph) -> int:
+    return finder.pages[doc_id].find(paragraph.context, 0)[0][0]

@@ -1,0 +1,1 @@
+"""Models behind a server or on the CPU, and the cache of what they computed."""

@@ -1,0 +1,132 @@
+"""Labels in and out of a project."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ragpin.corpus.squad import is_squad, read_squad
+from ragpin.errors import UserError
+from ragpin.labels.evalset import Query, Row, parse_queries, read_queries, rewrite
+from ragpin.labels.importers import import_rows
+from ragpin.labels.importers.finder import Finder
+from ragpin.labels.migration import Migration
+from ragpin.labels.truths import truths_of
+from ragpin.labels.unanchored import sort_out
+from ragpin.project.files import write
+from ragpin.project.locks import read_lock
+from ragpin.project.transaction import Transaction
+from ragpin.report import exports
+from ragpin.report.labels import undecided_message
+from ragpin.workflows.add import append
+from ragpin.workflows.workspace import Workspace
+
+
+@dataclass
+class Imported:
+    added: int = 0
+    known: int = 0
+    unanchored: list[Row] = field(default_factory=list)
+
+
+def import_labels(
+    workspace: Workspace, path: Path, queries: Path | None, split: str | None, prefix: str
+) -> Imported:
+    """Appends and locks. A query that is there already is never overwritten."""
+    project = workspace.project
+    transaction = Transaction(project)
+    transaction.read(project.evalset)
+    waiting = transaction.read(project.unanchored)
+    existing = {
+        it.id: it
+        for it in [*workspace.labelled, *(read_queries(project.unanchored) if waiting else [])]
+    }
+    records = import_rows(path, workspace.resolver.pages, queries, split)
+    if prefix:
+        records = [
+            it._replace(fields=it.fields | {"id": f"{prefix}{it.fields['id']}"}) for it in records
+        ]
+    incoming = parse_queries(records)
+    for query in incoming:
+        if query.id in existing and not _same(query, existing[query.id]):
+            raise UserError(
+                f"{query.source.place}: {query.id} is already used at "
+                f"{existing[query.id].source.place}, and differs. Change it, or give --prefix."
+            )
+    new = [query for query in incoming if query.id not in existing]
+    anchored, unanchored = sort_out(
+        workspace.resolver, new, path, all_may_fail=len(new) < len(incoming)
+    )
+    set_aside = (
+        {project.unanchored: rewrite(waiting or b"", added=unanchored.values())}
+        if unanchored
+        else {}
+    )
+    append(workspace, transaction, [query.source for query in anchored], set_aside)
+    return Imported(len(anchored), len(incoming) - len(new), list(unanchored.values()))
+
+
+def _same(one: Query, other: Query) -> bool:
+    """Whatever locking did to the offsets."""
+
+    def meaning(query: Query) -> object:
+        return (
+            query.text,
+            [(it.doc_id, it.quote, it.grade) for it in query.labels],
+            query.unanswerable,
+        )
+
+    return meaning(one) == meaning(other)
+
+
+def add_documents(workspace: Workspace, path: Path) -> int:
+    """Write the contexts of a SQuAD file that the corpus lacks into its folder."""
+    folder = workspace.project.corpus
+    if not (is_squad(path) and folder.is_dir()):
+        raise UserError("--with-documents needs a SQuAD file, and a corpus that is a folder.")
+    paragraphs = read_squad(path)
+    homes = Finder(workspace.resolver.pages).by_text([it.context for it in paragraphs.values()])
+    new = {folder / name: it.context for name, it in paragraphs.items() if not homes[it.context]}
+    for target in (target for target in new if target.exists()):
+        raise UserError(f"{target} exists, with another text than {path} has for it. Move it away.")
+    for target, text in new.items():
+        write(target, text)
+    return len(new)
+
+
+def export(workspace: Workspace, form: str, chunks: bool) -> dict[str, bytes]:
+    """Files by name; the name is empty where there is only one."""
+    if form == "csv":
+        return {"": exports.spreadsheet(workspace.labelled)}
+    project, resolver = workspace.project, workspace.resolver
+    texts = {query.id: query.text for query in workspace.labelled}
+    if form == "run":
+        hits: dict[str, list[str]] = {}
+        for hit in workspace.labelled_run().to_pylist():
+            if chunks and hit["chunk"] is None:
+                raise UserError("The retriever's hits are not ragpin's chunks. Leave out --chunks.")
+            hits.setdefault(hit["query_id"], []).append(
+                resolver.chunks.ids[hit["chunk"]] if chunks else hit["doc_id"]
+            )
+        return {"": exports.run(hits)}
+    migration = Migration(resolver, workspace.labelled, read_lock(project), project.params.chunk)
+    if migration.undecided:
+        raise UserError(undecided_message(migration.undecided))
+    grades: exports.Grades = {}
+    for truth in truths_of(resolver, workspace.labelled, migration.resolutions, []):
+        by_grade = sorted(truth.evidence, key=lambda passage: passage.grade)
+        by_chunk = {resolver.chunks.ids[row]: it.grade for it in by_grade for row in it.chunks}
+        grades |= {truth.id: items} if (items := by_chunk if chunks else truth.docs) else {}
+    if form == "qrels":
+        return {"": exports.qrels(grades)}
+    units = (
+        dict(zip(resolver.chunks.ids, workspace.chunks["text"].to_pylist(), strict=True))
+        if chunks
+        else workspace.corpus
+    )
+    return exports.beir(units, texts, grades)
+
+
+def save(files: dict[str, bytes], target: Path) -> None:
+    for path in (target / name for name in files if (target / name).exists()):
+        raise UserError(f"{path} exists. Remove it, or choose another name.")
+    for name, content in files.items():
+        write(target / name, content)

@@ -1,0 +1,108 @@
+import gzip
+import json
+import random
+import subprocess
+import sys
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+import pytrec_eval
+
+import ragpin
+
+from support import TREC_NAMES, Repo, write_files
+
+QRELS = "1 0 a 2\n1 0 b 0\n1 0 c 1\n2 0 a 1\n3 0 z 1\n"
+RUN = "1 Q0 b 1 3.5 t\n1 Q0 a 2 3.5 t\n1 Q0 c 3 1 t\n2 Q0 a 1 -1 t\n9 Q0 a 1 1 t\n"
+MRR = (0.5 + 1 + 0) / 3
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tied_and_shuffled_runs_equal_pytrec_eval(seed):
+    chance, docs = random.Random(seed), [f"d{n}" for n in range(30)]
+    qrels = {f"q{n}": {it: chance.randint(0, 3) for it in chance.sample(docs, 8)} for n in range(9)}
+    run = {
+        name: {
+            it: chance.choice([-1.5, 0.0, -0.0, 2.0, chance.random()])
+            for it in chance.sample(docs, 20)
+        }
+        for name in qrels
+    }
+    rows = [
+        {"query_id": q, "doc_id": d, "score": s} for q, hits in run.items() for d, s in hits.items()
+    ]
+    chance.shuffle(rows)
+    level = 1 + seed % 2
+    expected = pytrec_eval.RelevanceEvaluator(qrels, set(TREC_NAMES.values()), level).evaluate(run)
+    for source in (run, pd.DataFrame(rows), pa.Table.from_pylist(rows)):
+        found = ragpin.evaluate(qrels, source, TREC_NAMES, level=level).per_query
+        for ours, theirs in TREC_NAMES.items():
+            assert found[ours].to_dict() == pytest.approx(
+                {q: it[theirs] for q, it in expected.items()}, abs=1e-9
+            )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("run", RUN),
+        ("run.gz", gzip.compress(RUN.encode())),
+        (
+            "run.txt",
+            "\ufeff# a comment of six 1 words\n"
+            + RUN.replace(" ", " \t ").replace("\n", " junk\r\n\r\n"),
+        ),
+        ("run.txt", RUN + "1 Q0 b 9 3.5 t\n"),
+        ("run.jsonl", '{"id": 1, "hits": ["b", {"doc_id": "a"}]}\n{"id": 2, "hits": ["a"]}'),
+        ("run.csv", "Query ID;Doc ID;Score\n1;a;3\n1;b;3\n2;a;1\n"),
+    ],
+)
+def test_run_files(tmp_path, name, content):
+    write_files(tmp_path, {"qrels": QRELS, name: content})
+    found = json.loads(
+        Repo(tmp_path).ragpin("eval", "qrels", name, "-m", "mrr@10", "--json").stdout
+    )
+    assert (found["measures"], found["queries"], found["missing"]) == ({"mrr@10": MRR}, 3, 1)
+
+
+@pytest.mark.parametrize(
+    ("qrels", "run", "expected"),
+    [
+        (RUN, QRELS, "qrels:1"),
+        (QRELS, RUN + "2 Q0 b 2 high t\n", "run:6"),
+        (QRELS, RUN + "2 Q0 b 2 nan t\n", "not a number"),
+        (QRELS, "q1 Q0 a 1 1 t\n", "no query ID in common"),
+        ("", RUN, "holds no labels"),
+    ],
+)
+def test_bad_files(tmp_path, qrels, run, expected):
+    write_files(tmp_path, {"qrels": qrels, "run": run})
+    assert expected in Repo(tmp_path).ragpin("eval", "qrels", "run", expect=2).stderr
+
+
+def test_floors_comparison_and_an_eval_set_as_labels(tmp_path):
+    labels = '{"id": 1, "query": "?", "expected_doc_ids": ["a"]}\n'
+    labels += '{"id": 2, "query": "?", "evidence": [{"doc_id": "a", "quote": "x"}]}'
+    here = Repo(write_files(tmp_path, {"labels.jsonl": labels, "run": RUN, "empty": ""}))
+    here.ragpin("eval", "labels.jsonl", "run", "--min", "mrr=0.75")
+    assert (
+        "under 0.8"
+        in here.ragpin("eval", "labels.jsonl", "run", "--min", "mrr=0.8", expect=1).stdout
+    )
+    (change,) = json.loads(
+        here.ragpin("eval", "labels.jsonl", "run", "empty", "-m", "mrr", "--json").stdout
+    )["comparison"]
+    assert (change["before"], change["after"], change["relative"]) == (0.75, 0, -1)
+    with pytest.raises(AssertionError, match=r"mrr is 0\.75"):
+        ragpin.evaluate(tmp_path / "labels.jsonl", tmp_path / "run", ["mrr"]).require({"mrr": 0.8})
+
+
+def test_it_imports_no_dvc(tmp_path):
+    write_files(tmp_path, {"qrels": QRELS, "run": RUN})
+    command = [sys.executable, "-X", "importtime", "-m", "ragpin", "eval", "qrels", "run"]
+    imports = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stderr
+    assert "pyarrow" in imports
+    assert "dvc" not in imports
