@@ -1,5 +1,10 @@
+import re
+
+import pytest
+
 from ragpin.synth.offline import generate
 from ragpin.synth.settings import SynthSettings
+from ragpin.text.stopwords import STOPWORDS
 
 from support import facts
 
@@ -19,6 +24,37 @@ def test_the_seed_picks_other_passages():
     assert generate(docs, SynthSettings(count=9, seed=1)) != generate(docs, SynthSettings(count=9))
 
 
-def test_text_without_spaces_gives_queries():
-    text = "审计日志会在系统中保留九十天，之后将被永久删除并且无法恢复。"
-    assert len(generate({"zh": text}, SynthSettings())) == 1
+def test_tiny_documents_give_the_full_count():
+    assert len(generate(facts(100)[0], SynthSettings())) == 200
+
+
+def test_a_question_leaves_out_the_words_of_its_answer():
+    text = (
+        "# Retention\n\nThe service deletes audit logs from cold storage after ninety days, unless "
+        "an administrator has placed the account under [legal hold](https://example.org/target)."
+    )
+    for seed in range(50):
+        (row,) = generate({"a.md": text}, SynthSettings(seed=seed))
+        (evidence,) = row["evidence"]
+        asked, quoted = (
+            set(re.findall(r"\w+", it.lower())) - STOPWORDS
+            for it in (row["query"], evidence["quote"])
+        )
+        assert row["query"].endswith("?")
+        assert text.startswith(evidence["quote"], evidence["start"])
+        assert not asked & {*quoted, "https", "target"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "审计日志会在系统中保留九十天，之后将被永久删除并且无法恢复。",
+        "บันทึกการตรวจสอบจะถูกเก็บไว้ในระบบเป็นเวลาเก้าสิบวันแล้วจึงถูกลบอย่างถาวร",
+        "تحفظ سجلات التدقيق في النظام لمدة تسعين يوما ثم تحذف نهائيا.",
+    ],
+)
+def test_other_scripts_give_queries_of_their_own_words(text):
+    (row,) = generate({"a": text}, SynthSettings())
+    (evidence,) = row["evidence"]
+    assert text.startswith(evidence["quote"], evidence["start"])
+    assert all(word in text for word in row["query"].split())

@@ -1,9 +1,10 @@
-"""Keyword queries made without a model."""
+"""Questions made without a model, from words that a person who lacks the answer might use."""
 
-import random
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 import regex
+from xxhash import xxh3_64_intdigest
 
 from ragpin.corpus.readers import Corpus
 from ragpin.synth.passages import Passage, by_hash, query_row
@@ -13,22 +14,44 @@ from ragpin.text.sentences import sentences
 from ragpin.text.stopwords import STOPWORDS
 
 GENERATOR = "offline/1"
-LONGEST_QUOTE = 400
+# In words other than stop words. Each query draws from the tuples, which spreads the difficulty.
 FEWEST_WORDS = 5
-QUOTE_WORDS = 3
-NEARBY_WORDS = 2
+ANSWER_WORDS = (2, 3, 5, 8, 12)
+SENTENCE_WORDS = (1, 2, 2, 3, 3, 4, 5, 6)
+NEARBY_WORDS = (0, 1, 1, 2)
+TITLE_WORDS = (0, 0, 0, 1)
+# In characters. Within TOPIC_REACH of the answer, a word that recurs counts as the topic's.
+LONGEST_TITLE, NEARBY_REACH, TOPIC_REACH = 150, 500, 5000
+# Shares of queries, and of the words that have another ending.
+CONTEXT_FIRST, LOWER_CASE, INFLECTED = 0.3, 0.5, 0.5
+OTHER_ENDING = {"ies": "y", "ing": "ed", "ed": "ing", "s": ""}
+OPENINGS = (
+    *("What is", "What are", "What was", "Which", "How does", "Why is", "When did", "Where are"),
+    *("How many", "What kind of", "What happens to", "What is the role of"),
+    *("What is the reason for", "What is an example of"),
+)
 
+_ENGLISH = regex.compile(r"\b(?:the|and|with|that|this|from)\b", regex.IGNORECASE)
+_ENDING = regex.compile(r"(?<=[a-z]{4})(?:ies|ing|ed|(?<![isu])s)$")
 # Where a script has no spaces, a few characters stand for a word.
 _WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}"
     r"|(?:[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*){3,5}"
-    r"|[\p{L}--\p{Han}\p{Hiragana}][[\p{L}\p{M}\p{N}]--\p{Han}\p{Hiragana}]+",
+    r"|[[\p{L}\p{N}]--\p{Han}\p{Hiragana}](?:-?[[\p{L}\p{M}\p{N}]--\p{Han}\p{Hiragana}]){1,40}",
     regex.V1,
 )
 
 
+class Word(NamedTuple):
+    start: int
+    text: str
+    key: str
+    lead: list[str]
+    """The stop words just before it, which give a query the length of a question."""
+
+
 def generate(corpus: Corpus, settings: SynthSettings) -> list[dict[str, Any]]:
-    """Up to `count` queries. Each depends on its own passage alone."""
+    """Up to `count` queries. Each depends on its own document alone."""
     rows: dict[str, dict[str, Any]] = {}
     for passage in by_hash(corpus, settings.seed):
         if len(rows) >= settings.count:
@@ -39,27 +62,55 @@ def generate(corpus: Corpus, settings: SynthSettings) -> list[dict[str, Any]]:
 
 
 def _ask(text: str, passage: Passage) -> dict[str, Any] | None:
-    """Some words of one sentence and some from around it, as a person half remembers it."""
-    chance = random.Random(passage.hash)
-    spans = [
-        (start, min(end, start + LONGEST_QUOTE))
-        for start, end in sentences(text, passage.start, passage.end)
-    ]
-    usable = [span for span in spans if len(_words(text[slice(*span)])) >= FEWEST_WORDS]
-    if not usable:
+    """A part of a sentence is the answer; words of the rest, of nearby and of the title ask."""
+    chance = Random(passage.hash)
+    spans = list(sentences(text, passage.start, passage.end))
+    chance.shuffle(spans)
+    sentence = next((it for span in spans if len(it := _words(text, *span)) >= FEWEST_WORDS), None)
+    if not sentence:
         return None
-    start, end = chance.choice(usable)
-    inside = _words(text[start:end])
-    every = _words(text[passage.start : passage.end])
-    nearby = [word for word in every if word not in inside] or inside
-    picked = {
-        *chance.sample(inside, QUOTE_WORDS),
-        *chance.sample(nearby, min(NEARBY_WORDS, len(nearby))),
-    }
-    query = " ".join(sorted(picked, key=[*every, *inside].index))
-    return query_row(query, passage.doc_id, text[start:end].rstrip(), start, GENERATOR)
+    size = min(chance.choice(ANSWER_WORDS), len(sentence) // 2)
+    answer = sentence[chance.randint(0, len(sentence) - size) :][:size]
+    start, end = answer[0].start, answer[-1].start + len(answer[-1].text)
+    topic = text[max(start - TOPIC_REACH, 0) : end + TOPIC_REACH].lower()
+    seen = {word.key for word in answer}
+
+    def luck(key: str) -> int:  # by hash, so that an edit nearby seldom changes the choice
+        return xxh3_64_intdigest(key.encode(), passage.hash) // (topic.count(f" {key}") + 1) ** 2
+
+    def pick(words: list[Word], count: int) -> list[Word]:
+        fresh = {it.key: it for it in words if it.key not in seen and not it.key.isdigit()}
+        seen.update(fresh)
+        return sorted(fresh[key] for key in sorted(fresh, key=luck)[:count])
+
+    asked, context = pick(sentence, chance.choice(SENTENCE_WORDS)), []
+    if not asked:
+        return None
+    if count := chance.choice(NEARBY_WORDS):  # the outermost words may be cut in two
+        context += pick(_words(text, max(start - NEARBY_REACH, 0), end + NEARBY_REACH)[1:-1], count)
+    if count := chance.choice(TITLE_WORDS):
+        context += pick(_words(text[:LONGEST_TITLE].partition("\n")[0], 0, LONGEST_TITLE), count)
+    asked = context + asked if chance.random() < CONTEXT_FIRST else asked + context
+    query = _worded(asked, chance, english=bool(_ENGLISH.search(text, passage.start, passage.end)))
+    return query_row(query, passage.doc_id, text[start:end], start, GENERATOR)
 
 
-def _words(text: str) -> list[str]:
-    words = _WORD.findall(blank_markup(text).lower())
-    return list(dict.fromkeys(word for word in words if word not in STOPWORDS))
+def _worded(words: list[Word], chance: Random, english: bool) -> str:
+    """A question in English, and keywords in other languages."""
+    lower, parts = chance.random() < LOWER_CASE, [chance.choice(OPENINGS)]
+    for at, word in enumerate(words):
+        other = _ENDING.sub(lambda ending: OTHER_ENDING[ending[0]], word.text)
+        parts += [*(word.lead if at else ()), other if chance.random() < INFLECTED else word.text]
+    query = " ".join(parts) + "?" if english else " ".join(word.text for word in words)
+    return query.lower() if lower else query
+
+
+def _words(text: str, start: int, end: int) -> list[Word]:
+    words, lead = [], []
+    for found in _WORD.finditer(blank_markup(text[start:end])):
+        if (lower := found[0].lower()) in STOPWORDS:
+            lead.append(lower)
+        else:
+            words.append(Word(start + found.start(), found[0], lower.removesuffix("s"), lead))
+            lead = []
+    return words
