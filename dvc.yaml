@@ -80,3 +80,28 @@ stages:
       - metrics/plots/recall_by_k.csv: {cache: false, x: k, y: recall, title: Recall by k}
       - metrics/plots/context_recall_by_size.csv:
           {cache: false, x: chars, y: recall, title: Context recall by size}
+
+  answer:
+    cmd: ragpin stage answer
+    params: [answer, context]
+    deps:
+      - ${code}
+      - data/build/corpus.snapshot.jsonl
+      - data/build/queries.jsonl
+      - data/build/run.parquet
+    outs:
+      - evals/answers.jsonl: {cache: false, persist: true}
+      - data/build/cases.jsonl
+
+  judge:
+    cmd: ragpin stage judge
+    params: [judge]
+    deps:
+      - ${code}
+      - data/build/cases.jsonl
+      - data/build/labels.jsonl
+    outs:
+      - evals/verdicts.jsonl: {cache: false, persist: true}
+      - metrics/answers.queries.jsonl: {cache: false}
+    metrics:
+      - metrics/answers.json: {cache: false}

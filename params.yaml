@@ -16,7 +16,7 @@ index:
   b: 0.75
 
 synth:
-  kind: offline # none | offline
+  kind: offline # none | offline | llm
   count: 200
   seed: 0
 
@@ -39,7 +39,14 @@ score:
              chunk.success@5, chunk.recall@5, chunk.mrr@10, chunk.ndcg@10,
              context.recall, context.precision, context.chars]
 
+answer:
+  kind: extractive # none | extractive | llm | python | command | http
+
+judge:
+  kind: none # none | llm | local
+
 gate:
-  measures: [doc.recall@5, doc.mrr@10, chunk.recall@5, chunk.mrr@10, context.recall]
+  measures: [doc.recall@5, doc.mrr@10, chunk.recall@5, chunk.mrr@10, context.recall,
+             answer.must_contain, answer.faithfulness, answer.relevance]
   max_drop: 0.05 # relative
   floors: {} # e.g. {doc.success@5: 0.80, doc.mrr@10: 0.60}

@@ -15,13 +15,19 @@ concurrency:
 
 jobs:
   gate:
+    name: ${{ matrix.part }}
     runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [retrieval, answers]
     defaults:
       run:
         shell: bash
         working-directory: "."
     env:
       BASE: ${{ github.base_ref || github.event.merge_group.base_ref }}
+      PART: ${{ matrix.part }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -32,11 +38,11 @@ jobs:
       - name: Fetch the base branch
         run: git fetch --depth 1 origin "+refs/heads/${BASE#refs/heads/}:refs/remotes/origin/${BASE#refs/heads/}"
       - name: Gate
-        run: ragpin ci "origin/${BASE#refs/heads/}"
+        run: ragpin ci --only "$PART" "origin/${BASE#refs/heads/}"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: ragpin
+          name: ragpin-${{ matrix.part }}
           path: "data/build/report"
       - name: Comment
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
@@ -44,7 +50,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-          MARKER: <!-- ragpin -->
+          MARKER: <!-- ragpin ${{ matrix.part }} -->
         run: |
           issues="$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues"
           body=$(cat data/build/report/report.md && echo "$MARKER")

@@ -28,6 +28,7 @@ def test_the_github_job_fails_a_regression_and_publishes_the_report(repo, tmp_pa
     repo.dvc("repro")
     runner = shallow_checkout(repo, tmp_path)
     monkeypatch.setenv("BASE", "refs/heads/main")
+    monkeypatch.setenv("PART", "retrieval")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
     runner.run("bash", "-ec", steps(repo)["Fetch the base branch"])
     output = runner.run("bash", "-ec", steps(repo)["Gate"], expect=1).stdout
@@ -40,6 +41,7 @@ def test_the_github_job_fails_a_regression_and_publishes_the_report(repo, tmp_pa
 def test_the_gitlab_job_passes_a_harmless_change(repo, tmp_path, monkeypatch):
     runner = shallow_checkout(repo, tmp_path)
     monkeypatch.setenv("BASE", "main")
+    monkeypatch.setenv("PART", "answers")
     script = YAML().load(repo / ".gitlab-ci.yml")["ragpin"]["script"]
     done = runner.run("bash", "-ec", "\n".join(it for it in script if not it.startswith("pip ")))
     assert "PASS" in done.stdout

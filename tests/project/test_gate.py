@@ -66,6 +66,18 @@ def test_small_drops_add_up_against_the_baseline(repo):
     assert "fell 9.0% against the baseline" in report
 
 
+def test_relabelling_a_little_at_a_time_cannot_wear_the_baseline_away(repo):
+    for first, expected in ((96, 0), (92, 2)):
+        break_queries(repo, range(first, 100))
+        rows = repo.evalset
+        for row in rows[first : first + 4]:
+            row["query"] += " please"
+        repo.evalset = rows
+        repo.stages()
+        gate(repo, expected)
+        merge(repo)
+
+
 def test_one_tag_collapses_while_the_mean_holds(tmp_path):
     repo = new_project(tmp_path, *facts(400))
     repo.commit()
@@ -155,7 +167,8 @@ def test_thirty_hard_questions_are_no_regression(repo):
 
 
 def test_an_unrelated_document_is_no_regression(repo):
-    for text in ("Our office has a garden with old apple trees.", "It has pear trees now."):
+    trees = [f"Tree number {n} in our office garden bears sweet apples." for n in range(200)]
+    for text in ("\n\n".join(trees), "\n\n".join([*trees, "Pears, too."])):
         write_files(repo / "data/corpus", {"garden.md": text})
         repo.dvc("repro")
         assert "garden.md" in gate(repo, 0)

@@ -29,7 +29,7 @@ class Channel(Protocol):
 
 
 def call_all(
-    settings: CallSettings, requests: list[Request], read: Callable[[Any], T], cwd: Path
+    settings: CallSettings, requests: list[Request], read: Callable[[Request, Any], T], cwd: Path
 ) -> list[T]:
     """The replies in the order of the requests, each passed through `read`.
 
@@ -46,7 +46,7 @@ def call_all(
         try:
             if stopped.is_set():
                 raise UserError("it was not asked.")
-            return read(_parse(channel.ask(request), settings.field))
+            return read(request, _parse(channel.ask(request), settings.field))
         except UserError as error:
             raise UserError(f"{request.failure}: {error}{channel.diagnostics()}") from None
         finally:

@@ -57,3 +57,4 @@ class Request(NamedTuple):
     """A function's arguments in order, and the JSON that a service or a resident command gets."""
     arguments: list[str] | None = None
     """For a command that runs once. Without them, it gets the JSON on stdin."""
+    key: str = ""

@@ -56,7 +56,7 @@ def compare(name: str, reference: Results, current: Results, rules: Rules) -> Co
         return main, _judge_slices(_changes(gated, scopes), rules)
 
     with_losses = []
-    if labelled.removed or labelled.relabelled:
+    if labelled.removed or labelled.relabelled or labelled.reworded:
         main, slices = judge(labelled.with_losses_as_zero())
         with_losses = [
             it for it in main + slices if it.status == "failed" and it.scope != GENERATED

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import msgspec
+from msgspec.structs import replace
 
 from ragpin.measures.results import QueryResult
 
@@ -24,17 +24,43 @@ class Pairing:
         kept = [(old, now[old.id]) for old in before if old.id in now]
         known = {query.id for query in before}
         return cls(
-            [(old, new) for old, new in kept if old.identity == new.identity],
+            [
+                (old, _still_comparable(old, new))
+                for old, new in kept
+                if old.identity == new.identity
+            ],
             [query for query in after if query.id not in known],
             [query for query in before if query.id not in now],
             [old for old, new in kept if old.identity != new.identity],
         )
 
+    @property
+    def reworded(self) -> list[QueryResult]:
+        """Still paired, except on a measure whose expected answer changed."""
+        return [old for old, new in self.pairs if _reworded(old, new)]
+
     def with_losses_as_zero(self) -> list[Pair]:
-        return self.pairs + [
-            (old, msgspec.structs.replace(old, measures=dict.fromkeys(old.measures, 0.0)))
+        pairs = [
+            (old, replace(new, measures=dict.fromkeys(_reworded(old, new), 0.0) | new.measures))
+            for old, new in self.pairs
+        ]
+        return pairs + [
+            (old, replace(old, measures=dict.fromkeys(old.measures, 0.0)))
             for old in self.removed + self.relabelled
         ]
+
+
+def _reworded(old: QueryResult, new: QueryResult) -> list[str]:
+    answered = not new.measures.keys().isdisjoint(("answer.answered", "answer.abstention"))
+    return [name for name, it in old.basis.items() if answered and new.basis.get(name) != it]
+
+
+def _still_comparable(old: QueryResult, new: QueryResult) -> QueryResult:
+    if not (changed := _reworded(old, new)):
+        return new
+    return replace(
+        new, measures={name: it for name, it in new.measures.items() if name not in changed}
+    )
 
 
 def by_tag(pairs: list[Pair]) -> dict[str, list[Pair]]:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import msgspec
 
+from ragpin.measures.names import Part, in_part
+
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 DEFAULT_MEASURES = (
@@ -12,6 +14,9 @@ DEFAULT_MEASURES = (
     "chunk.recall@5",
     "chunk.mrr@10",
     "context.recall",
+    "answer.must_contain",
+    "answer.faithfulness",
+    "answer.relevance",
 )
 
 
@@ -19,6 +24,14 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     measures: tuple[str, ...] = DEFAULT_MEASURES
     max_drop: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.05
     floors: dict[str, Share] = {}
+
+    def only(self, part: Part | None) -> "Rules":
+        measures = tuple(name for name in self.measures if in_part(name, part))
+        return Rules(
+            measures,
+            self.max_drop,
+            {name: it for name, it in self.floors.items() if in_part(name, part)},
+        )
 
     def stricter(self, other: "Rules") -> "Rules":
         floors = {

@@ -10,11 +10,14 @@ from ragpin.gate.changes import Change
 from ragpin.gate.comparison import EVAL_SET, Comparison, comparable, compare, of_kind, same_chunker
 from ragpin.gate.pin import Pin
 from ragpin.gate.rules import Rules
+from ragpin.measures.names import Part
 from ragpin.measures.results import Results, means
 from ragpin.text.wording import queries, some
 
 BASELINE = "the baseline"
 ACCEPT = 'ragpin accept --reason "…"'
+INTENDED = f"If that is intended: {ACCEPT}"
+JUDGED = ("answer.faithfulness", "answer.relevance")
 MOST_GENERATED_LOST = 0.2
 MOST_UNPINNED = 0.2
 
@@ -27,6 +30,8 @@ class Base(NamedTuple):
     results: Results | None
     pin_changed: bool
     """This change brings a baseline of its own, so it is a deliberate one."""
+    corpus_only_grew: bool = False
+    """Then generated queries that are gone were merely displaced by new ones."""
 
 
 class Floor(NamedTuple):
@@ -53,8 +58,15 @@ class Verdict:
         return "cannot judge" if self.obstacles else "regression" if self.failures else "pass"
 
 
-def decide(current: Results, rules: Rules, pin: Pin, base: Base) -> Verdict:
-    rules = rules.stricter(pin.rules)
+def decide(
+    current: Results, rules: Rules, pin: Pin, base: Base, part: Part | None = None
+) -> Verdict:
+    rules = rules.stricter(pin.rules).only(part)
+    if any(name in means(pin.queries) for name in JUDGED if name in rules.measures):
+        # Abstentions are not judged, so declining to answer must not be a way to score well.
+        rules = rules.stricter(Rules(("answer.answered",), rules.max_drop))
+    current, pin = current.only(part), pin.only(part)
+    base = base._replace(results=base.results and base.results.only(part))
     verdict = Verdict(rules, reason=pin.reason if base.pin_changed else None)
     pinned = compare(BASELINE, pin, current, rules)
     verdict.shown, verdict.binding = [pinned], [pinned]
@@ -69,14 +81,26 @@ def decide(current: Results, rules: Rules, pin: Pin, base: Base) -> Verdict:
     for comparison in verdict.binding:
         verdict.obstacles += _incomparable(comparison, current, rules)
     _check_losses(verdict, verdict.binding[0])
+    if not base.corpus_only_grew:
+        _check_generated(verdict, verdict.binding[0])
+    nearest = verdict.binding[0].labelled
+    if (nearest.removed or nearest.relabelled) and pinned.with_losses and not verdict.failures:
+        verdict.obstacles.append(
+            "So many queries were removed or relabelled since the baseline that it can no longer "
+            f"stop a series of small drops. {INTENDED}"
+        )
     _check_floors(verdict, current, pin)
     judged = any(it.status != "not gated" for one in verdict.binding for it in one.changes)
-    if not (judged or verdict.floors or verdict.failures or verdict.obstacles):
+    if part == "answers" and means(current.queries).keys().isdisjoint(rules.measures):
+        verdict.notes.append("Nothing was checked: these results have no gated answer measure.")
+    elif not (judged or verdict.floors or verdict.failures or verdict.obstacles):
         verdict.obstacles.append(
             "No gated measure could be compared on any query. Check gate.measures, or pin "
             f"these results: {ACCEPT}"
         )
     verdict.notes += [f"{family}.* is absent: {why}." for family, why in current.absent.items()]
+    if unscored := current.counts.get("unscored", 0) * (part != "retrieval"):
+        verdict.warnings.append(f"The answers of {queries(unscored)} are unscored, and left out.")
     if current.outdated:
         verdict.warnings.append(
             f"answer_must_contain has left the expected documents of {some(current.outdated)}."
@@ -104,19 +128,22 @@ def _check_measures(verdict: Verdict) -> None:
 
 def _check_losses(verdict: Verdict, comparison: Comparison) -> None:
     """Deleting the queries that broke must not turn the gate green."""
-    labelled, generated = comparison.labelled, comparison.generated
+    labelled = comparison.labelled
     failed = {(change.measure, change.scope) for change in comparison.failures}
-    lost = queries(len(labelled.removed) + len(labelled.relabelled))
+    lost = queries(len(labelled.removed) + len(labelled.relabelled) + len(labelled.reworded))
     verdict.failures += [
         f"With {lost} removed or relabelled and so counted as 0, {_fell(change, comparison.name)}."
         for change in comparison.with_losses
         if (change.measure, change.scope) not in failed
     ]
+
+
+def _check_generated(verdict: Verdict, comparison: Comparison) -> None:
+    generated = comparison.generated
     gone = len(generated.removed) + len(generated.relabelled)
     if gone > MOST_GENERATED_LOST * (had := gone + len(generated.pairs)):
         verdict.obstacles.append(
-            f"{gone} of the {had} generated queries of {comparison.name} are gone. "
-            f"If that is intended: {ACCEPT}"
+            f"{gone} of the {had} generated queries of {comparison.name} are gone. " + INTENDED
         )
 
 
@@ -147,11 +174,13 @@ def _incomparable(comparison: Comparison, current: Results, rules: Rules) -> Ite
                 f"context.{limit} is {now or 'lifted'}, and {then} in {name}. A larger context "
                 f"finds more by itself. If your application has changed: {ACCEPT}"
             )
+    if reference.inputs.get("judge identity") != current.inputs.get("judge identity"):
+        yield f"The judge is not that of {name}, so their scores do not compare. " + INTENDED
     lacking = means(reference.queries).keys() - means(current.queries).keys()
     if lacked := [measure for measure in rules.measures if measure in lacking]:
         yield (
             f"The results lack {', '.join(lacked)}, which {name} has and the gate checks. "
-            f"If that is intended: {ACCEPT}"
+            + INTENDED
         )
 
 

@@ -44,4 +44,7 @@ def _truth(resolver: Resolver, query: Query, labels: list[Placed], generated: bo
         ],
         query.tags,
         generated,
+        query.must_contain,
+        query.reference_answer,
+        query.unanswerable,
     )

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 DEFAULT_URL = "https://api.openai.com/v1"
 DEFAULT_KEY_ENV = "OPENAI_API_KEY"
-RETRIES = 4
+RETRIES = 3
+CHARS_PER_TOKEN = 4  # the usual rate for English
 
 
 def key_env(base_url: str | None, api_key_env: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """Measures by name: FAMILY.NAME, with @k where there is a ranking to cut."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ragpin.errors import UserError, choices
 
@@ -10,7 +10,22 @@ FAMILIES = {
     "doc": RANK_MEASURES,
     "chunk": RANK_MEASURES,
     "context": ("recall", "precision", "chars"),
+    "answer": (
+        "must_contain",
+        "f1",
+        "overlap",
+        "answered",
+        "abstention",
+        "faithfulness",
+        "relevance",
+    ),
 }
+
+Part = Literal["retrieval", "answers"]
+
+
+def in_part(measure: str, part: Part | None) -> bool:
+    return part is None or measure.startswith("answer.") == (part == "answers")
 
 
 class Measure(NamedTuple):

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from math import fsum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import msgspec
+from msgspec.structs import replace
+
+from ragpin.measures.names import Part, in_part
 
 DECIMALS = 6
 
@@ -37,6 +40,8 @@ class QueryResult(msgspec.Struct, omit_defaults=True):
     generated: bool = False
     expected: list[Expected] = []
     hits: list[Place] = []
+    basis: dict[str, str] = {}
+    """For a measure with a label of its own, such as a reference answer, that label's hash."""
 
 
 class Results(msgspec.Struct):
@@ -49,7 +54,41 @@ class Results(msgspec.Struct):
     """What a migration has yet to record."""
     outdated: list[str] = []
     """Queries whose `answer_must_contain` has left their documents."""
+    counts: dict[str, int] = {}
     queries: list[QueryResult] = []
+
+    def joined(self, answers: "Results | None") -> "Results":
+        """Retrieval results, with those of the answers in the same rows."""
+        if answers is None:
+            return self
+        by_id = {query.id: query for query in answers.queries}
+        queries = [
+            replace(it, measures=it.measures | by_id[it.id].measures, basis=by_id[it.id].basis)
+            if it.id in by_id
+            else it
+            for it in self.queries
+        ]
+        inputs, absent = answers.inputs | self.inputs, self.absent | answers.absent
+        return replace(self, inputs=inputs, absent=absent, counts=answers.counts, queries=queries)
+
+    def only(self, part: Part | None) -> Self:
+        if part is None:
+            return self
+        queries = [
+            replace(
+                it,
+                measures={
+                    name: value for name, value in it.measures.items() if in_part(name, part)
+                },
+            )
+            for it in self.queries
+        ]
+        inputs = {
+            name: it
+            for name, it in self.inputs.items()
+            if part == "answers" or not name.startswith(("answer", "judge"))
+        }
+        return replace(self, inputs=inputs, queries=queries)
 
     def summary(self) -> dict[str, Any]:
         """Means by family: of the eval set at the top, then of generated queries and of tags."""
@@ -63,7 +102,9 @@ class Results(msgspec.Struct):
             "synthetic": _nested(generated) if generated else {},
             "slices": {tag: _nested(slices[tag]) for tag in sorted(slices)},
         }
-        return _nested(labelled) | {name: part for name, part in extras.items() if part}
+        return (
+            _nested(labelled) | self.counts | {name: part for name, part in extras.items() if part}
+        )
 
 
 def _nested(results: list[QueryResult]) -> dict[str, Any]:

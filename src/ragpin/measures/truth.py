@@ -21,3 +21,6 @@ class Truth(msgspec.Struct, omit_defaults=True):
     evidence: list[Passage] = []
     tags: list[str] = []
     generated: bool = False
+    must_contain: list[str] = []
+    reference: str | None = None
+    unanswerable: bool = False

@@ -4,19 +4,22 @@ import os
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 
 from ragpin.errors import UserError
 
 
-def dvc(root: Path, *arguments: str, capture: bool = False) -> str:
+def dvc(
+    root: Path, *arguments: str, capture: bool = False, environment: Mapping[str, str] = {}
+) -> str:
     """DVC's output is progress, and goes to stderr unless it is captured."""
     # Stages look for `ragpin` on PATH, where an environment that was not activated is missing.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
     done = subprocess.run(
         [sys.executable, "-P", "-m", "dvc", *arguments],
         cwd=root,
-        env=os.environ | {"PATH": path, "DVC_NO_ANALYTICS": "1"},
+        env=os.environ | {"PATH": path, "DVC_NO_ANALYTICS": "1", **environment},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE if capture else 2,
         encoding="utf-8",

@@ -20,7 +20,7 @@ from ragpin.project.params import flatten
 from ragpin.text.digest import digest
 
 # They change how work is done or where it is kept, and never its result.
-_OPERATIONAL = ("timeout", "concurrency", "code", "api_key_env")
+_OPERATIONAL = ("timeout", "concurrency", "code", "api_key_env", "max_calls", "min_auc")
 
 
 def section(project: Project, name: str) -> Inputs:
@@ -43,14 +43,28 @@ def after(project: Project, stage: str, upstream: Inputs) -> Inputs:
 
 
 def own_files(project: Project, stage: str) -> list[str]:
-    """A chunker's code or a model's folder, which dvc.yaml does not list by itself."""
+    """A team's code, model folder or prompt, which dvc.yaml does not list by itself."""
     chunk, index = project.params.chunk, project.params.index
     if stage == "chunk" and chunk.kind == "python":
         modules = (it for it in module_files(str(chunk.target)) if (project.root / it).is_file())
         return [chunk.code] if chunk.code else list(modules)[:1]
     if stage == "index" and index.embeds and index.model and not index.base_url:
         return [index.model] if (project.root / index.model).is_dir() else []
+    if stage == "answer" and (answer := project.params.answer).is_own:
+        entries = [it for it in answer.entry_files() if (project.root / it).is_file()]
+        return [answer.code] if answer.code else entries[:1]
+    if stage == "answer" and answer.kind == "llm" and answer.prompt:
+        return [answer.prompt]
     return []
+
+
+def judge(project: Project) -> Inputs:
+    inputs = after(project, "judge", {})
+    if project.params.judge.kind != "none":
+        from ragpin.answers.judges import judge_identity
+
+        inputs["judge identity"] = judge_identity(project.params.judge)
+    return inputs
 
 
 def retriever(project: Project) -> Inputs:
@@ -110,6 +124,11 @@ def of_workspace(
         retriever(project),
         scoring(project),
     )
+
+
+def of_answers(project: Project, retrieval: Inputs) -> Inputs:
+    upstream = {name: value for name, value in retrieval.items() if name != "measures"}
+    return merge(after(project, "answer", upstream), judge(project))
 
 
 def merge(*parts: Inputs) -> Inputs:

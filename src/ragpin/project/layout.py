@@ -15,6 +15,9 @@ from ragpin.retrieval.settings import IndexSettings
 
 if TYPE_CHECKING:
     from ragpin.llm.cache import Cache
+    from ragpin.llm.client import Client
+
+PARTS = ("retrieval", "answers")
 
 
 class Project:
@@ -36,6 +39,7 @@ class Project:
         self.queries = self.build / "queries.jsonl"
         self.labels = self.build / "labels.jsonl"
         self.run = self.build / "run.parquet"
+        self.cases = self.build / "cases.jsonl"
         self.report = self.build / "report"
 
         self.synthetic = root / "evals/synthetic.jsonl"
@@ -44,18 +48,28 @@ class Project:
         self.migrations = root / "evals/migrations"
         self.baseline = root / "evals/baseline.jsonl"
 
-        self.means = root / "metrics/retrieval.json"
-        self.results = root / "metrics/retrieval.queries.jsonl"
+        self.answers = root / "evals/answers.jsonl"
+        self.verdicts = root / "evals/verdicts.jsonl"
+        self.calibrations = root / "evals/calibration.history.jsonl"
+
+        self.means = {part: root / f"metrics/{part}.json" for part in PARTS}
+        self.results = {part: root / f"metrics/{part}.queries.jsonl" for part in PARTS}
         self.plots = root / "metrics/plots"
 
     @classmethod
     def find(cls) -> "Project":
+        if project := cls.nearest():
+            return project
+        raise UserError("There is no ragpin project here. Change to one, or run: ragpin init")
+
+    @classmethod
+    def nearest(cls) -> "Project | None":
         """The project in or above the working folder. Paths stay relative, for short messages."""
         here = Path.cwd()
         for folder in (here, *here.parents):
             if (project := cls(Path(os.path.relpath(folder)))).exists:
                 return project
-        raise UserError("There is no ragpin project here. Change to one, or run: ragpin init")
+        return None
 
     @property
     def exists(self) -> bool:
@@ -77,7 +91,16 @@ class Project:
     def results_files(self) -> list[Path]:
         """What the pipeline writes for Git."""
         plots = (self.plots / f"{name}.csv" for name in ("recall_by_k", "context_recall_by_size"))
-        return [self.dvc_lock, self.checksum, self.synthetic, self.means, self.results, *plots]
+        return [
+            self.dvc_lock,
+            self.checksum,
+            self.synthetic,
+            self.answers,
+            self.verdicts,
+            *self.means.values(),
+            *self.results.values(),
+            *plots,
+        ]
 
     def scratch(self) -> Path:
         """For caches. DVC's temporary copies of the project share that of the original."""
@@ -95,6 +118,16 @@ class Project:
         from ragpin.llm.cache import Cache
 
         return Cache(self.scratch() / "embeddings.sqlite")
+
+    def replies(self) -> "Cache":
+        from ragpin.llm.cache import Cache
+
+        return Cache(self.scratch() / "replies.sqlite")
+
+    def client(self, section: str, estimating: bool = False) -> "Client":
+        from ragpin.llm.client import Client
+
+        return Client(getattr(self.params, section), section, self.replies(), estimating)
 
     def located(self, index: IndexSettings) -> IndexSettings:
         """With a model's folder as a path from the working folder."""

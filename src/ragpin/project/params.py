@@ -11,10 +11,11 @@ from msgspec import field, inspect
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from ragpin.answers.settings import AnswerSettings, JudgeSettings
 from ragpin.corpus.settings import ChunkSettings, CorpusSettings
 from ragpin.errors import UserError, choices
 from ragpin.gate.rules import GateSettings
-from ragpin.measures.names import Measure
+from ragpin.measures.names import Measure, in_part
 from ragpin.measures.settings import ContextSettings, ScoreSettings
 from ragpin.retrieval.settings import IndexSettings, RetrieverSettings
 from ragpin.synth.settings import SynthSettings
@@ -37,12 +38,19 @@ class Params(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     retriever: RetrieverSettings = field(default_factory=RetrieverSettings)
     context: ContextSettings = field(default_factory=ContextSettings)
     score: ScoreSettings = field(default_factory=ScoreSettings)
+    answer: AnswerSettings = field(default_factory=AnswerSettings)
+    judge: JudgeSettings = field(default_factory=JudgeSettings)
     gate: GateSettings = field(default_factory=GateSettings)
 
     @property
     def measures(self) -> list[str]:
-        """Gated and floored measures are always computed."""
-        return list(dict.fromkeys([*self.score.measures, *self.gate.measures, *self.gate.floors]))
+        """Of retrieval. Gated and floored ones are always computed, as all of answers are."""
+        named = dict.fromkeys([*self.score.measures, *self.gate.measures, *self.gate.floors])
+        return [name for name in named if in_part(name, "retrieval")]
+
+    def self_judging(self) -> Iterator[str]:
+        if self.answer.kind == self.judge.kind == "llm" and self.answer.model == self.judge.model:
+            yield "Judge and answerer are the same model, which tends to favour its own answers."
 
 
 def read_params(path: Path) -> Params:

@@ -17,6 +17,7 @@ _OPTIONAL = (
     "huggingface-hub",
     "onnxruntime",
     "tokenizers",
+    "transformers",
     "dvc-azure",
     "dvc-gdrive",
     "dvc-gs",

@@ -7,6 +7,7 @@ import msgspec
 
 from ragpin.errors import UserError
 from ragpin.gate.pin import Pin
+from ragpin.measures.names import Part
 from ragpin.measures.results import QueryResult, Results
 from ragpin.project import formats
 from ragpin.project.files import write
@@ -18,21 +19,20 @@ R = TypeVar("R", bound=Results)
 PIN = 'Restore it from Git, or pin the current results: ragpin accept --reason "…"'
 
 
-def write_results(project: Project, results: Results) -> None:
-    write(project.results, encode(results))
-    write(project.means, json.dumps(_means(results), indent=2, ensure_ascii=False) + "\n")
+def write_results(project: Project, results: Results, part: Part = "retrieval") -> None:
+    write(project.results[part], encode(results))
+    write(project.means[part], json.dumps(_means(results), indent=2, ensure_ascii=False) + "\n")
 
 
-def read_results(project: Project) -> Results:
-    results = decode(formats.present(project.results).read_bytes(), Results, project.results)
+def read_results(project: Project, part: Part = "retrieval") -> Results:
+    rows, means = formats.present(project.results[part]), formats.present(project.means[part])
+    results = decode(rows.read_bytes(), Results, rows)
     try:
-        agree = json.loads(formats.present(project.means).read_bytes()) == _means(results)
+        agree = json.loads(means.read_bytes()) == _means(results)
     except ValueError:
         agree = False
     if not agree:
-        raise UserError(
-            f"{project.means} does not hold the means of {project.results}. {formats.RECOMPUTE}"
-        )
+        raise UserError(f"{means} does not hold the means of {rows}. {formats.RECOMPUTE}")
     return results
 
 

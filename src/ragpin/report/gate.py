@@ -10,7 +10,7 @@ from ragpin.gate.pairing import Pair, columns
 from ragpin.gate.verdict import EXIT_CODES, Outcome, Verdict
 from ragpin.measures.results import Results, means
 from ragpin.measures.statistics import sensitivity
-from ragpin.report.queries import QueryView, Texts
+from ragpin.report.queries import QueryView, Texts, answer_cause
 
 MOST_QUERIES = 200
 
@@ -45,6 +45,7 @@ class GateReport(msgspec.Struct, kw_only=True):
     version: int = 1
     verdict: Outcome
     exit_code: int
+    part: str | None = None
     reason: str | None = None
     obstacles: list[str] = []
     failures: list[str] = []
@@ -55,6 +56,8 @@ class GateReport(msgspec.Struct, kw_only=True):
     comparisons: list[ComparisonView] = []
     floors: list[FloorView] = []
     power: Power | None = None
+    bad_answers: dict[str, list[str]] = {}
+    """Query IDs by whose fault it is."""
     changed: list[str] = []
     queries_title: str = ""
     queries_total: int = 0
@@ -92,11 +95,20 @@ def gate_report(verdict: Verdict, current: Results, texts: Texts, changed: list[
         ],
         floors=[FloorView(*floor) for floor in verdict.floors],
         power=_power(leading, verdict.rules.max_drop),
+        bad_answers=_bad_answers(current),
         changed=changed,
         queries_title=title,
         queries_total=total,
         queries=views,
     )
+
+
+def _bad_answers(current: Results) -> dict[str, list[str]]:
+    by_cause: dict[str, list[str]] = {}
+    for query in of_kind(current, generated=False):
+        if cause := answer_cause(query):
+            by_cause.setdefault(cause, []).append(query.id)
+    return dict(sorted(by_cause.items()))
 
 
 def _comparison(comparison: Comparison, current: Results, binding: bool) -> ComparisonView:
@@ -108,7 +120,10 @@ def _comparison(comparison: Comparison, current: Results, binding: bool) -> Comp
         comparison.slices,
         means(of_kind(comparison.reference, False)),
         means(of_kind(current, False)),
-        *([it.id for it in part] for part in (pairing.added, pairing.removed, pairing.relabelled)),
+        *(
+            [it.id for it in part]
+            for part in (pairing.added, pairing.removed, pairing.relabelled + pairing.reworded)
+        ),
     )
 
 

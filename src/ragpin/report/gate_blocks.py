@@ -7,7 +7,7 @@ from ragpin.gate.comparison import EVAL_SET
 from ragpin.gate.verdict import Outcome
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from ragpin.report.gate import ComparisonView, GateReport
-from ragpin.report.queries import QueryView, evidence_line, number
+from ragpin.report.queries import QueryView, answer_lines, evidence_line, number
 from ragpin.text.wording import excerpt, queries, some
 
 TITLES: dict[Outcome, tuple[str, Tone]] = {
@@ -33,6 +33,7 @@ def gate_blocks(report: GateReport, most_queries: int) -> Iterator[Block]:
 
 def verdict_blocks(report: GateReport) -> Iterator[Block]:
     title, tone = TITLES[report.verdict]
+    title += f" ({report.part})" if report.part else ""
     if report.reason:
         yield Heading(f"{title}, with a new baseline: {excerpt(report.reason, 2000)}", 1, tone)
     else:
@@ -60,6 +61,14 @@ def table_blocks(report: GateReport) -> Iterator[Block]:
             ["measure", "floor", "now"],
             [[it.measure, number(it.floor), number(it.value)] for it in report.floors],
             tones=["bad" if it.value < it.floor else None for it in report.floors],
+        )
+    if report.bad_answers:
+        yield Heading("Bad answers")
+        yield Bullets(
+            [
+                f"{cause} ({len(ids):,}): {some(ids, 10)}"
+                for cause, ids in report.bad_answers.items()
+            ]
         )
     if power := report.power:
         yield Paragraph(
@@ -137,5 +146,6 @@ def _query(view: QueryView, gated: list[str]) -> Iterator[Block]:
         ", ".join(fallen_measures(view, gated)),
         *(evidence_line(it, view.before is not None) for it in evidence),
         f"Got {some(hit.place for hit in view.hits) or 'nothing'}",
+        *(answer_lines(view) if view.answer_cause or view.reasons else []),
     ]
     yield Bullets([line for line in lines if line])

@@ -7,7 +7,7 @@ from ragpin.gate.changes import Change
 from ragpin.report import gate_blocks
 from ragpin.report.gate import GateReport
 from ragpin.report.html import page
-from ragpin.report.queries import QueryView, ranks_of
+from ragpin.report.queries import QueryView, answer_lines, ranks_of
 
 MOST_BARS = 12
 OTHER_CAUSE = "ranked lower, still in the context"
@@ -38,12 +38,14 @@ def gate_page(report: GateReport) -> str:
         causes_of=_causes,
         fallen=gate_blocks.fallen_measures,
         ranks_of=ranks_of,
+        answer_lines=answer_lines,
         name_of=gate_blocks.change_name,
     )
 
 
 def _causes(view: QueryView) -> list[str]:
-    return list(dict.fromkeys(it.cause for it in view.evidence if it.cause)) or [OTHER_CAUSE]
+    causes = list(dict.fromkeys(it.cause for it in view.evidence if it.cause))
+    return causes or [view.answer_cause or OTHER_CAUSE]
 
 
 def _bars(report: GateReport) -> tuple[list[Bar], float, float]:

@@ -1,11 +1,12 @@
 """One query: what was expected, what came back, and why it missed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import msgspec
 
+from ragpin.answers.cases import GOOD, Answer, Verdict
 from ragpin.corpus.readers import Corpus
 from ragpin.labels.evalset import Query
 from ragpin.measures.results import Cause, Expected, Place, QueryResult
@@ -19,6 +20,8 @@ CAUSES: dict[Cause, str] = {
     "wrong_passage": "right document but wrong passage",
     "not_retrieved": "document not retrieved",
 }
+NEVER_REACHED = "evidence never reached the prompt"
+STILL_WRONG = "evidence reached the prompt, and the answer is still wrong"
 LONGEST_TEXT = 1600
 
 
@@ -56,6 +59,10 @@ class QueryView(msgspec.Struct):
     after: dict[str, float]
     evidence: list[EvidenceView]
     hits: list[HitView]
+    answer: str | None = None
+    answer_cause: str | None = None
+    """For a bad answer, whether retrieval or the answerer is to blame."""
+    reasons: list[str] = []
 
 
 @dataclass
@@ -64,6 +71,8 @@ class Texts:
 
     queries: Mapping[str, Query]
     corpus: Corpus | None
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
 
     def view(self, result: QueryResult, before: QueryResult | None = None) -> QueryView:
         # Generated queries are made of the corpus's words.
@@ -87,7 +96,15 @@ class Texts:
                 for at, it in enumerate(result.expected)
             ],
             [self._hit(hit, result.expected) for hit in result.hits],
+            self.answers[result.id].answer if result.id in self.answers else None,
+            answer_cause(result),
+            self._reasons(result.id),
         )
+
+    def _reasons(self, query_id: str) -> list[str]:
+        verdict = self.verdicts.get(query_id)
+        scores = (verdict.faithfulness, verdict.relevance) if verdict else ()
+        return [score.reason for score in scores if score and score.score < 1]
 
     def _hit(self, hit: Place, expected: list[Expected]) -> HitView:
         here = [it for it in expected if it.doc_id == hit.doc_id]
@@ -110,6 +127,25 @@ class Texts:
         return self.corpus[doc_id][start : min(end, start + LONGEST_TEXT)] if self.corpus else ""
 
 
+def answer_cause(result: QueryResult) -> str | None:
+    names = "must_contain", "faithfulness", "relevance", "answered", "abstention"
+    if all(result.measures.get(f"answer.{name}", 1) >= GOOD for name in names):
+        return None
+    if not result.expected:
+        return (
+            "it should have declined"
+            if "answer.abstention" in result.measures
+            else "no evidence is labelled"
+        )
+    return NEVER_REACHED if any(it.cause for it in result.expected) else STILL_WRONG
+
+
+def answer_lines(view: QueryView) -> list[str]:
+    lines = [] if view.answer is None else [f"Answer: {excerpt(view.answer, 240)}"]
+    lines += [f"A bad answer: {view.answer_cause}"] if view.answer_cause else []
+    return lines + [f"The judge: {excerpt(reason, 300)}" for reason in view.reasons]
+
+
 def place_name(place: Place) -> str:
     return f"{place.doc_id} [{place.start}:{place.end}]" if place.span else place.doc_id
 
@@ -128,6 +164,8 @@ def evidence_line(evidence: EvidenceView, compared: bool) -> str:
 def query_blocks(view: QueryView) -> Iterator[Block]:
     yield Heading(f"{view.id}: {view.query}")
     yield Bullets([evidence_line(it, False) for it in view.evidence] or ["Nothing is expected."])
+    if lines := answer_lines(view):
+        yield Bullets(lines)
     yield Heading("Hits")
     if not view.hits:
         yield Paragraph("The retriever returned nothing.")

@@ -26,7 +26,7 @@ def search_custom(
         )
         for query_id, text in queries.items()
     ]
-    replies = call_all(settings, requests, lambda reply: placer.place(reply, depth), cwd)
+    replies = call_all(settings, requests, lambda _, reply: placer.place(reply, depth), cwd)
     return _run(dict(zip(queries, replies, strict=True)))
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ragpin.errors import UserError, needs_extra
 from ragpin.llm.hub import model_folder
-from ragpin.llm.server import connect, explained
+from ragpin.llm.server import CHARS_PER_TOKEN, connect, explained
 from ragpin.retrieval.settings import MINILM, IndexSettings
 from ragpin.text.digest import digest
 
@@ -115,8 +115,6 @@ class OnnxEncoder:
 class ServerEncoder:
     batch_size = 64
     threads = 4
-    # Servers do not say how much they read. This is the usual rate for English.
-    CHARS_PER_TOKEN = 4
 
     def __init__(self, settings: IndexSettings) -> None:
         self.settings = settings
@@ -127,7 +125,7 @@ class ServerEncoder:
         return connect(self.settings.base_url, self.settings.api_key_env, timeout=120)
 
     def encode(self, texts: list[str]) -> tuple[Vectors, list[bool]]:
-        limit = (self.settings.max_tokens or 8192) * self.CHARS_PER_TOKEN
+        limit = (self.settings.max_tokens or 8192) * CHARS_PER_TOKEN  # servers do not say
         with explained(self._client):
             reply = self._client.embeddings.create(
                 model=self.settings.model_name,

@@ -1,7 +1,10 @@
 """Reading the text files that people hand to ragpin."""
 
+import ast
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,3 +77,19 @@ def as_id(value: object, place: str, field: str) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
         raise UserError(f"{place}: {field} is {value!r}. Give a string or a whole number.")
     return unicodedata.normalize("NFC", str(value).strip())
+
+
+def listed(cell: Any, separators: str) -> list[Any]:
+    """A list, a list as JSON or pandas writes it, or items between separators."""
+    if isinstance(cell, str) and cell.startswith("["):
+        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
+            parsed = ast.literal_eval(re.sub(r"""(?<=['"])\n (?=['"])""", ",", cell))
+            cell = (
+                parsed
+                if isinstance(parsed, list)
+                and (separators or all(isinstance(it, str | dict) for it in parsed))
+                else cell
+            )
+    if isinstance(cell, str) and separators:
+        return [item.strip() for item in re.split(f"[{separators}]", cell) if item.strip()]
+    return cell if isinstance(cell, list) else [cell]

@@ -119,9 +119,9 @@ def _sheet(path: Path, known: Collection[str]) -> Grid:
 
     refuse_if_inflating(path)
     try:
-        book = CalamineWorkbook.from_path(path, load_merged_cells=False)
+        book = CalamineWorkbook.from_path(path)
         sheets = {
-            it: book.get_sheet_by_name(it).to_python(skip_empty_area=False)
+            it: _cells(book.get_sheet_by_name(it, load_merged_cells=path.suffix.lower() != ".ods"))
             for it in book.sheet_names
         }
     except CalamineError as error:
@@ -132,6 +132,15 @@ def _sheet(path: Path, known: Collection[str]) -> Grid:
         raise UserError(f"{path}: the sheets {', '.join(best)} all fit. Save one on its own.")
     for number, row in enumerate(sheets[best[0]], 1):
         yield number, [int(it) if isinstance(it, float) and it.is_integer() else it for it in row]
+
+
+def _cells(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged down several rows counts in each."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _delimited(path: Path, known: Collection[str], on_bad: OnBadRow) -> Grid:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from ragpin.errors import UserError
 from ragpin.gate.comparison import of_kind
+from ragpin.llm.client import NO_CALLS
+from ragpin.llm.server import key_env
+from ragpin.measures.names import Part
 from ragpin.measures.results import Results, means
 from ragpin.project.dvc import dvc, dvc_file_of
 from ragpin.project.files import write
 from ragpin.project.layout import Project
-from ragpin.project.results import read_results
+from ragpin.project.params import Params
 from ragpin.report.forms import FORMS
 from ragpin.report.gate import GateReport, cannot_judge
 from ragpin.text.wording import some
@@ -24,18 +27,21 @@ _FILES = {"markdown": "report.md", "html": "report.html", "json": "report.json"}
 _FIX = "Run dvc repro --force, and commit what it changes."
 
 
-def ci(project: Project, revision: str | None, with_text: bool) -> tuple[str, GateReport]:
+def ci(
+    project: Project, revision: str | None, with_text: bool, part: Part | None
+) -> tuple[str, GateReport]:
     """The table of `dvc metrics diff` and the report. It leaves committed files as they were."""
     committed = {path: path.read_bytes() for path in project.results_files if path.exists()}
     table = ""
     try:
         commit = base_commit(project, revision or project.params.gate.base)
         workspace = Workspace(project)
-        _recompute(workspace, committed.get(project.checksum, b""))
+        notes = _recompute(workspace, committed.get(project.checksum, b""), part)
         if commit:
             name = revision or project.params.gate.base
             table = dvc(project.root, "metrics", "diff", name, capture=True)
-        report = gate(workspace, revision, with_text)
+        report = gate(workspace, revision, with_text, part)
+        report.notes = [*notes, *report.notes]
     except UserError as error:
         report = cannot_judge(str(error))
     finally:
@@ -46,17 +52,42 @@ def ci(project: Project, revision: str | None, with_text: bool) -> tuple[str, Ga
     return table, report
 
 
-def _recompute(workspace: Workspace, checksum: bytes) -> None:
-    """DVC trusts what is committed, so every stage is forced."""
+def _recompute(workspace: Workspace, checksum: bytes, part: Part | None) -> list[str]:
+    """DVC trusts what is committed, so every stage is forced. Returns what could not be."""
     project = workspace.project
     if not project.corpus.exists() and (tracked := dvc_file_of(project.corpus)):
         dvc(project.root, "pull", project.relative(tracked))
-    claimed = workspace.settled_results()
+    with_answers = part != "retrieval"
+    claimed = workspace.settled_results(with_answers)
     if checksum.split()[:1] != [workspace.checksum.encode()]:
         raise UserError(f"{project.checksum} is not the checksum of the corpus. {_FIX}")
-    dvc(project.root, "repro", "--force", *LAST_STAGES)
-    if wrong := _disagreements(claimed, read_results(project)):
+    if key := _missing_key(project.params):
+        return [
+            f"{key} is not set, so nothing was recomputed. "
+            "The committed results are used, since their fingerprint matches."
+        ]
+    stages = LAST_STAGES if with_answers else LAST_STAGES[:1]
+    dvc(project.root, "repro", "--force", *stages, environment={NO_CALLS: "1"})
+    if wrong := _disagreements(claimed, Workspace(project).current_results(with_answers)):
         raise UserError(f"The committed results are not the recomputed ones: {some(wrong)}. {_FIX}")
+    sections = ("synth", "answer", "judge") if with_answers else ("synth",)
+    paid = [
+        it
+        for it in sections
+        if getattr(project.params, it).kind not in ("none", "offline", "extractive")
+    ]
+    return [
+        f"No model was asked: the committed {it} rows are used, since their fingerprint matches."
+        for it in paid
+    ]
+
+
+def _missing_key(params: Params) -> str | None:
+    """One that retrieval itself needs."""
+    index = params.index
+    names = [params.retriever.api_key_env]
+    names += [key_env(index.base_url, index.api_key_env)] if index.embeds and index.base_url else []
+    return next((name for name in names if name and not os.environ.get(name)), None)
 
 
 def _disagreements(claimed: Results, recomputed: Results) -> list[str]:

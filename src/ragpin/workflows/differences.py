@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ragpin.errors import UserError
+from ragpin.gate.rules import Rules
 from ragpin.gate.verdict import Verdict
 from ragpin.measures.results import Results
 from ragpin.project.fingerprint import differences
@@ -27,8 +28,8 @@ def what_changed(
     lines = [_moved(name, *pair) for name, pair in changed.items() if _is_param(name)]
     if commit:
         lines += _rules(project, commit)
-    if verdict.rules != project.params.gate.rules:
-        lines.append("Rules: the baseline's differ from params.yaml, and the stricter ones hold")
+    if _is_looser(project.params.gate, verdict.rules):
+        lines.append("Rules: params.yaml is looser than the baseline, whose rules still hold")
     if "corpus" in changed:
         lines.append(f"Corpus: {_files(project, commit, project.corpus)}")
     if "labels" in changed:
@@ -54,6 +55,12 @@ def what_changed(
     if verdict.reason:
         lines.append(f"A new baseline: {excerpt(verdict.reason, 2000)}")
     return lines
+
+
+def _is_looser(ours: Rules, held: Rules) -> bool:
+    dropped = set(held.measures) - {*ours.measures, "answer.answered"}
+    lowered = any(ours.floors.get(name, 0) < floor for name, floor in held.floors.items())
+    return bool(dropped) or lowered or ours.max_drop > held.max_drop
 
 
 def _is_param(name: str) -> bool:

@@ -100,7 +100,7 @@ def export(workspace: Workspace, form: str, chunks: bool) -> dict[str, bytes]:
     texts = {query.id: query.text for query in workspace.labelled}
     if form == "run":
         hits: dict[str, list[str]] = {}
-        for hit in workspace.labelled_run().to_pylist():
+        for hit in workspace.run_for(texts).to_pylist():
             if chunks and hit["chunk"] is None:
                 raise UserError("The retriever's hits are not ragpin's chunks. Leave out --chunks.")
             hits.setdefault(hit["query_id"], []).append(

@@ -3,34 +3,45 @@
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ragpin.errors import UserError
 from ragpin.gate.pin import Pin, pin
 from ragpin.gate.verdict import Base, decide
+from ragpin.measures.names import Part
 from ragpin.measures.results import Results
 from ragpin.project import results as stored
 from ragpin.project.layout import Project
 from ragpin.report.gate import GateReport, cannot_judge, gate_report
-from ragpin.report.queries import Texts
+from ragpin.workflows.calibrate import calibration_warnings
 from ragpin.workflows.differences import what_changed
 from ragpin.workflows.workspace import Workspace
 
 
-def gate(workspace: Workspace, revision: str | None, with_text: bool = True) -> GateReport:
+def gate(
+    workspace: Workspace, revision: str | None, with_text: bool = True, part: Part | None = None
+) -> GateReport:
     """Only reads. Whatever stands in its way is a verdict too."""
     project = workspace.project
     try:
         revision = revision or project.params.gate.base
         commit = base_commit(project, revision)
-        current, pinned = workspace.settled_results(), stored.read_pin(project)
+        current, pinned = workspace.settled_results(part != "retrieval"), stored.read_pin(project)
+        about_judge = [*project.params.self_judging(), *calibration_warnings(project)]
     except UserError as error:
-        return cannot_judge(str(error))
+        return replace(cannot_judge(str(error)), part=part)
     base_pin = _at(project, commit, project.baseline, Pin)
     deliberate = base_pin is None or not base_pin.follows(pinned)
-    base = Base(revision, _at(project, commit, project.results, Results), deliberate)
-    verdict = decide(current, project.params.gate.rules, pinned, base)
+    retrieval, answers = (_at(project, commit, path, Results) for path in project.results.values())
+    same_synth = retrieval and retrieval.inputs.get("synth") == current.inputs["synth"]
+    changes = project.git.changes(commit, project.corpus) if commit and same_synth else {}
+    grew = set(changes.values()) == {"A"}
+    base = Base(revision, retrieval and retrieval.joined(answers), deliberate, grew)
+    verdict = decide(current, project.params.gate.rules, pinned, base, part)
+    verdict.warnings += about_judge if part != "retrieval" else []
     changed = what_changed(project, commit if base.results else None, verdict, current)
-    texts = Texts(workspace.queries, workspace.corpus if with_text else None)
-    return gate_report(verdict, current, texts, changed)
+    texts = workspace.texts(with_text, with_answers=part != "retrieval")
+    return replace(gate_report(verdict, current.only(part), texts, changed), part=part)
 
 
 def accept(project: Project, reason: str) -> Pin:

@@ -94,7 +94,14 @@ def init(
         Migrator(Workspace(project), Transaction(project)).save()
         reproduce(project)
         results = accept(project, "The first baseline")
-    quoting = (own_evalset, project.lock, project.synthetic, project.migrations)
+    quoting = (
+        own_evalset,
+        project.lock,
+        project.synthetic,
+        project.answers,
+        project.verdicts,
+        project.migrations,
+    )
     notes = _notes(project, home, jobs, revealed)
     return Created(root, results, len(unanchored), list(map(project.relative, quoting)), notes)
 
@@ -156,8 +163,8 @@ def _base(git: Git) -> str:
 
 
 def _refuse_to_overwrite(project: Project, more: list[Path]) -> None:
-    ours = (project.lock, project.baseline, project.synthetic, project.unanchored, project.means)
-    for path in (*more, *ours, project.results, project.checksum, project.build):
+    ours = (project.lock, project.baseline, project.unanchored, project.build)
+    for path in (*more, *ours, *(it for it in project.results_files if it != project.dvc_lock)):
         if path.is_file() or (path.is_dir() and any(path.iterdir())):
             raise UserError(f"{path} exists already. Move it away, or choose another folder.")
 

@@ -1,7 +1,7 @@
 """Looking at hits: for any question, and for a query that was scored."""
 
 from ragpin.errors import UserError, suggestion
-from ragpin.report.queries import QueryView, SearchHit, Texts
+from ragpin.report.queries import QueryView, SearchHit
 from ragpin.workflows.workspace import Workspace
 
 
@@ -21,4 +21,4 @@ def show(workspace: Workspace, query_id: str) -> QueryView:
     results = {result.id: result for result in workspace.current_results().queries}
     if query_id not in results:
         raise UserError(f"There is no query {query_id!r}.{suggestion(query_id, results)}")
-    return Texts(workspace.queries, workspace.corpus).view(results[query_id])
+    return workspace.texts().view(results[query_id])

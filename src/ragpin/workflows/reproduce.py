@@ -8,7 +8,7 @@ from ragpin.project.layout import Project
 from ragpin.workflows.workspace import Workspace
 
 # Naming them leaves a team's other stages in the same dvc.yaml alone.
-LAST_STAGES = ["score"]
+LAST_STAGES = ["score", "judge"]
 
 
 def reproduce(project: Project) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ragpin.answers.cases import Answer, Verdict
 from ragpin.corpus.readers import Corpus, read_corpus
 from ragpin.errors import UserError
 from ragpin.labels.evalset import Query, read_queries
@@ -15,6 +16,8 @@ from ragpin.project.formats import RECOMPUTE
 from ragpin.project.layout import Project
 from ragpin.project.locks import read_lock
 from ragpin.project.results import read_results
+from ragpin.project.rows import read_kept
+from ragpin.report.queries import Texts
 from ragpin.retrieval.index import Index
 from ragpin.text.wording import some
 
@@ -85,31 +88,46 @@ class Workspace:
             self.project, settings, queries, self.corpus, self.chunks, lambda: self.index
         )
 
-    def labelled_run(self) -> "pa.Table":
-        """The eval set's hits: the stored ones where they are current, since asking may cost."""
+    def texts(self, with_corpus: bool = True, with_answers: bool = True) -> Texts:
+        texts = Texts(self.queries, self.corpus if with_corpus else None)
+        if with_corpus and with_answers:  # answers and verdicts quote the corpus
+            texts.answers = {it.id: it for it in read_kept(self.project.answers, Answer)}
+            texts.verdicts = {it.id: it for it in read_kept(self.project.verdicts, Verdict)}
+        return texts
+
+    def run_for(self, queries: dict[str, str]) -> "pa.Table":
+        """The stored hits where they still hold, since asking again may cost."""
         import pyarrow.compute as pc
 
         with suppress(UserError):
             run, inputs = build.read_table(self.project.run)
-            if inputs.items() <= self.current_results().inputs.items():
-                return run.filter(
-                    pc.field("query_id").isin([query.id for query in self.labelled] or [""])
-                )
-        texts = {query.id: query.text for query in self.labelled}
-        return self.search(texts, self.project.params.retriever.depth)
+            if inputs.items() <= self._inputs(inputs).items():
+                return run.filter(pc.field("query_id").isin(list(queries) or [""]))
+        return self.search(queries, self.project.params.retriever.depth)
 
-    def current_results(self) -> Results:
+    def _inputs(self, recorded: build.Inputs) -> build.Inputs:
+        now = fingerprint.of_workspace(self.project, self.checksum, self.labelled, self.generated)
+        return now | fingerprint.model_revision(self.project, recorded)
+
+    def current_results(self, with_answers: bool = True) -> Results:
         """The stored results, provided that they come from the files as they are."""
         read_lock(self.project)
-        now = fingerprint.of_workspace(self.project, self.checksum, self.labelled, self.generated)
+        self.checksum, self.queries  # noqa: B018  (bad input is a better message than no results)
         results = read_results(self.project)
-        now |= fingerprint.model_revision(self.project, results.inputs)
-        if changed := fingerprint.differences(results.inputs, now):
-            raise UserError(f"The results are stale: {some(changed)} changed. {RECOMPUTE}")
-        return results
+        _refuse_if_stale(results, now := self._inputs(results.inputs))
+        if not with_answers:
+            return results
+        answers = read_results(self.project, "answers")
+        _refuse_if_stale(answers, fingerprint.of_answers(self.project, now))
+        return results.joined(answers)
 
-    def settled_results(self) -> Results:
-        results = self.current_results()
+    def settled_results(self, with_answers: bool = True) -> Results:
+        results = self.current_results(with_answers)
         if results.pending:
             raise UserError(f"A migration is pending ({results.pending}). Run: ragpin migrate")
         return results
+
+
+def _refuse_if_stale(results: Results, now: build.Inputs) -> None:
+    if changed := fingerprint.differences(results.inputs, now):
+        raise UserError(f"The results are stale: {some(changed)} changed. {RECOMPUTE}")

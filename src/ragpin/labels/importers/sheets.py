@@ -1,15 +1,13 @@
 """A row per question or per label: spreadsheets, ragas test sets, and ragpin's own lines."""
 
-import ast
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ragpin.errors import UserError
 from ragpin.labels.evalset import FIELDS, UNKNOWN_DOCUMENT, Row, made_up_id
 from ragpin.labels.importers.finder import Finder
-from ragpin.text.records import Record, as_id, field_name
+from ragpin.text.records import Record, as_id, field_name, listed
 from ragpin.text.tables import read_rows
 from ragpin.text.wording import some
 
@@ -111,7 +109,7 @@ def _row(record: Record, finder: Finder) -> Row:
         ("tags", ",;|\n"),
         ("answer_must_contain", ";|\n"),
     ):
-        row |= {name: _items(ours[name], separators)} if name in ours else {}
+        row |= {name: listed(ours[name], separators)} if name in ours else {}
     if "reference_answer" in ours:
         row["reference_answer"] = str(ours["reference_answer"])
     if flag := _FLAGS.get(str(ours.get("unanswerable", False)).lower(), ours.get("unanswerable")):
@@ -127,10 +125,10 @@ def _labels(ours: Row, finder: Finder, place: str) -> Row:
     one_document = isinstance(named, str) and finder.by_name(named) in finder.pages
     docs = [
         finder.by_name(as_id(it, place, "doc_id"))
-        for it in _items(named, "" if one_document else ",;|\n")
+        for it in listed(named, "" if one_document else ",;|\n")
     ]
     numbers = {name: _number(ours[name]) for name in ("grade", "start") if name in ours}
-    if not (quotes := _items(ours.get("evidence", []), "")):
+    if not (quotes := listed(ours.get("evidence", []), "")):
         graded = dict.fromkeys(docs, numbers["grade"]) if "grade" in numbers else docs
         return {"expected_doc_ids": graded} if docs else {}
     homes = docs * len(quotes) if len(docs) == 1 else [UNKNOWN_DOCUMENT] * len(quotes)
@@ -153,22 +151,6 @@ def _merge(first: Row, more: Row) -> None:
             first[name] = next(graded) | next(graded)
         elif isinstance(old, list) and isinstance(value, list):
             first[name] = old + [item for item in value if item not in old]
-
-
-def _items(cell: Any, separators: str) -> list[Any]:
-    """A list, a list as JSON or pandas writes it, or items between separators."""
-    if isinstance(cell, str) and cell.startswith("["):
-        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
-            listed = ast.literal_eval(re.sub(r"""(?<=['"])\n (?=['"])""", ",", cell))
-            cell = (
-                listed
-                if isinstance(listed, list)
-                and (separators or all(isinstance(it, str | dict) for it in listed))
-                else cell
-            )
-    if isinstance(cell, str) and separators:
-        return [item.strip() for item in re.split(f"[{separators}]", cell) if item.strip()]
-    return cell if isinstance(cell, list) else [cell]
 
 
 def _number(cell: Any) -> Any:

@@ -1,6 +1,4 @@
-"""The pipeline's stages. Each reads only what dvc.yaml lists for it, and imports late."""
-
-from collections.abc import Callable
+"""The stages from documents to the measures of retrieval."""
 
 from ragpin.errors import UserError
 from ragpin.labels.evalset import read_queries, rewrite
@@ -9,6 +7,7 @@ from ragpin.project import build, fingerprint
 from ragpin.project.dependencies import declare
 from ragpin.project.files import write
 from ragpin.project.layout import Project
+from ragpin.project.rows import read_kept
 from ragpin.text import wording
 
 
@@ -43,11 +42,18 @@ def index(project: Project) -> None:
 
 
 def synth(project: Project) -> None:
-    from ragpin.synth import offline
-
     settings = project.params.synth
     corpus, inputs = build.read_snapshot(project.snapshot)
-    rows = offline.generate(corpus, settings) if settings.kind == "offline" else []
+    rows = []
+    if settings.kind == "offline":
+        from ragpin.synth import offline
+
+        rows = offline.generate(corpus, settings)
+    elif settings.kind == "llm":
+        from ragpin.synth import questions
+
+        stored = read_kept(project.synthetic, dict)
+        rows = questions.generate(corpus, settings, project.client("synth"), stored)
     write(project.synthetic, rewrite(b"", added=rows))
     inputs |= fingerprint.generated(read_queries(project.synthetic))
     build.write_rows(project.synthetic_inputs, fingerprint.after(project, "synth", inputs))
@@ -88,8 +94,10 @@ def labels(project: Project) -> None:
         log.warning("A migration is pending (%s). To keep it: ragpin migrate", pending)
     for warning in answer_warnings(migration):
         log.warning("%s", warning)
-    texts = sorted((query.id, query.text) for query in labelled + generated)
-    build.write_rows(project.queries, asked, texts)
+    # Keyword queries that come with no reference answer are not worth answering.
+    texts = [(query.id, query.text, True) for query in labelled]
+    texts += [(query.id, query.text, bool(query.reference_answer)) for query in generated]
+    build.write_rows(project.queries, asked, sorted(texts))
     truths = truths_of(resolver, labelled, migration.resolutions, generated)
     outdated = sorted(migration.unsupported_answers())
     build.write_rows(project.labels, inputs, truths, pending=pending, outdated=outdated)
@@ -99,7 +107,7 @@ def retrieve(project: Project) -> None:
     from ragpin.corpus.chunks import PLACE_COLUMNS
     from ragpin.workflows.retrieving import retrieve_with
 
-    queries, header = build.read_rows(project.queries, tuple[str, str])
+    queries, header = build.read_rows(project.queries, tuple[str, str, bool])
     corpus, corpus_inputs = build.read_snapshot(project.snapshot)
     chunks, chunk_inputs = build.read_table(project.chunks, PLACE_COLUMNS)
     built, index_inputs = build.read_index(project.index)
@@ -112,9 +120,8 @@ def retrieve(project: Project) -> None:
         fingerprint.code(project),
         fingerprint.retriever(project),
     )
-    run = retrieve_with(
-        project, project.params.retriever, dict(queries), corpus, chunks, lambda: built
-    )
+    texts = {name: text for name, text, _ in queries}
+    run = retrieve_with(project, project.params.retriever, texts, corpus, chunks, lambda: built)
     build.write_table(project.run, run, inputs)
 
 
@@ -151,13 +158,13 @@ def score(project: Project) -> None:
         lines = [f"{x},recall", *(f"{at},{value}" for at, value in curve)]
         write(project.plots / f"{name}.csv", "\n".join(lines) + "\n")
     results = Results(
-        inputs, library_versions(), scorer.absent, header["pending"], header["outdated"], queries
+        inputs,
+        library_versions(),
+        scorer.absent,
+        header["pending"],
+        header["outdated"],
+        queries=queries,
     )
     write_results(project, results)
     for family, why in scorer.absent.items():
         log.info("%s.* is absent: %s.", family, why)
-
-
-STAGES: dict[str, Callable[[Project], None]] = {
-    stage.__name__: stage for stage in (snapshot, chunk, index, synth, labels, retrieve, score)
-}

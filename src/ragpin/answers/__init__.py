@@ -1,0 +1,1 @@
+"""Answers, their measures, and judges."""

@@ -1,0 +1,58 @@
+"""The measures of one answer."""
+
+from collections import Counter
+
+from ragpin.answers.cases import Case, Verdict
+from ragpin.answers.claims import claims
+from ragpin.measures.results import DECIMALS, QueryResult
+from ragpin.measures.truth import Truth
+from ragpin.text.digest import digest
+from ragpin.text.phrases import contains, simplify
+from ragpin.text.words import topic_words, words
+
+_ARTICLES = ("a", "an", "the")
+
+
+def answer_result(case: Case, truth: Truth, verdict: Verdict | None) -> QueryResult:
+    """Where the answerer failed there are no measures: it is unscored."""
+    measures = {} if case.answer is None else answer_measures(case, truth, verdict)
+    expected = {"answer.must_contain": truth.must_contain, "answer.f1": truth.reference}
+    return QueryResult(
+        case.id,
+        truth.identity,
+        {name: round(value, DECIMALS) for name, value in sorted(measures.items())},
+        truth.tags,
+        truth.generated,
+        basis={name: digest(value)[:8] for name, value in expected.items() if name in measures},
+    )
+
+
+def answer_measures(case: Case, truth: Truth | None, verdict: Verdict | None) -> dict[str, float]:
+    answer = case.answer or ""
+    stated, measures = claims(answer), {}
+    if truth and truth.unanswerable:
+        measures["abstention"] = float(not stated)
+    else:
+        measures["answered"] = float(bool(stated))
+    if stated and (said := topic_words(" ".join(stated))):
+        known = {word for text in case.contexts for word in topic_words(text)}
+        measures["overlap"] = sum(word in known for word in said) / len(said)
+    if truth and truth.must_contain:
+        simplified = simplify(answer)
+        measures["must_contain"] = float(all(contains(simplified, it) for it in truth.must_contain))
+    if truth and truth.reference and not truth.unanswerable:
+        measures["f1"] = f1(answer, truth.reference)
+    if verdict and verdict.faithfulness and verdict.relevance:
+        measures |= {
+            "faithfulness": verdict.faithfulness.score,
+            "relevance": verdict.relevance.score,
+        }
+    return {f"answer.{name}": value for name, value in measures.items()}
+
+
+def f1(answer: str, reference: str) -> float:
+    """Over words, without English articles, as for SQuAD."""
+    ours, theirs = (
+        Counter(it for it in words(text) if it not in _ARTICLES) for text in (answer, reference)
+    )
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total()) if ours or theirs else 1.0

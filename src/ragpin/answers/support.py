@@ -1,0 +1,70 @@
+"""Which part of a context bears on a claim, and the plain signs that the two disagree."""
+
+from collections import Counter
+
+from ragpin.corpus.splitters import recursive
+from ragpin.text.diff import negations
+from ragpin.text.sentences import sentences
+from ragpin.text.words import topic_words
+
+EVIDENCE_CHARS = 900
+LONGEST_SENTENCE = 450
+# A claim restates a sentence when they share this much of the claim's words.
+RESTATED = 0.8
+
+
+class Context:
+    def __init__(self, passages: list[str]) -> None:
+        self.sentences = [
+            " ".join(text[start:end][first:last].split())
+            for text in passages
+            for start, end in sentences(text)
+            for first, last in recursive(text[start:end], LONGEST_SENTENCE, 0)
+        ]
+        self.words = [set(topic_words(sentence)) for sentence in self.sentences]
+        self.frequency = Counter(word for words in self.words for word in words)
+
+    def ranked(self, text: str) -> list[int]:
+        """Its sentences by the words that they share with `text`, rare ones counting most."""
+        wanted = set(topic_words(text))
+        scores = [
+            sum(sorted(self.frequency[it] ** -0.5 for it in wanted & words)) for words in self.words
+        ]
+        return sorted(range(len(scores)), key=lambda at: -scores[at])
+
+    def evidence(self, claim: str) -> str:
+        """As much as a small model reads well, in the context's own order."""
+        chosen, room = [], EVIDENCE_CHARS
+        for at in self.ranked(claim):
+            if (room := room - len(self.sentences[at])) < 0:
+                break
+            chosen.append(at)
+        return " ".join(self.sentences[at] for at in sorted(chosen))
+
+    def overlap(self, text: str) -> float:
+        words = topic_words(text)
+        return sum(word in self.frequency for word in words) / len(words) if words else 1.0
+
+    def foreign_numbers(self, claim: str, query: str) -> list[str]:
+        """Numbers that neither the context nor the question has."""
+        known = {_digits(word) for word in (*self.frequency, *topic_words(query))}
+        numbers = [word for word in topic_words(claim) if word[0].isdigit()]
+        return [number for number in numbers if _digits(number) not in known]
+
+    def flips(self, claim: str) -> bool:
+        """Whether it restates sentences, but adds or drops their negation."""
+        words = set(topic_words(claim)) - set(topic_words(" ".join(negations(claim))))
+        restated = [
+            sentence
+            for sentence, own in zip(self.sentences, self.words, strict=True)
+            if len(words) >= 2
+            and len(words & own) >= RESTATED * len(words)
+            and (negations(claim) or len(words & own) >= RESTATED * len(own))
+        ]
+        return bool(restated) and all(
+            bool(negations(it)) != bool(negations(claim)) for it in restated
+        )
+
+
+def _digits(word: str) -> str:
+    return word.replace(",", "")

@@ -1,0 +1,80 @@
+"""Asking for JSON of a given shape, and reading what comes back."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+Schema = dict[str, Any]
+
+
+def record(**properties: Schema) -> Schema:
+    """An object as strict mode wants it."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def text(longest: int) -> Schema:
+    return {"type": "string", "maxLength": longest}
+
+
+@dataclass
+class Prompt(Generic[T]):
+    instructions: str
+    data: str
+    schema: Schema
+    shape: type[T]
+    """Checks the reply here, since some servers ignore the schema."""
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        schema = msgspec.json.encode(self.schema).decode()
+        system = f"{self.instructions}\n\nReply with one JSON object of this schema:\n{schema}"
+        return [{"role": "system", "content": system}, {"role": "user", "content": self.data}]
+
+
+@dataclass
+class Reply(Generic[T]):
+    value: T | None = None
+    problem: str = ""
+    raw: str = ""
+
+
+def as_data(**values: object) -> str:
+    """As JSON, text from a document cannot close its quotes and pass for an instruction."""
+    return msgspec.json.encode(values).decode()
+
+
+def read_reply(body: Any, shape: type[T]) -> Reply[T]:
+    try:
+        choice = body["choices"][0]
+        content, refusal = choice["message"].get("content"), choice["message"].get("refusal")
+    except (AttributeError, IndexError, KeyError, TypeError):
+        return Reply(problem="the reply has no message")
+    if refusal or choice.get("finish_reason") == "content_filter":
+        return Reply(problem="the model refused", raw=str(refusal or ""))
+    if choice.get("finish_reason") == "length":
+        return Reply(problem="the reply was cut off; raise max_tokens", raw=str(content or ""))
+    if not isinstance(content, str) or not content.strip():
+        return Reply(problem="the reply is empty")
+    return read_content(content, shape)
+
+
+def read_content(content: str, shape: type[T]) -> Reply[T]:
+    """The whole content, or else what follows the model's thinking, without fences."""
+    after_thinking = content.partition("</think>")[2] or content
+    fenced = re.search(r"```(?:json)?(.*)```", after_thinking, re.DOTALL | re.IGNORECASE)
+    for candidate in (content, after_thinking, fenced[1] if fenced else ""):
+        try:
+            return Reply(msgspec.json.decode(candidate, type=shape), raw=content)
+        except msgspec.ValidationError as error:
+            return Reply(problem=f"the reply does not fit: {error}", raw=content)
+        except msgspec.DecodeError:
+            continue
+    return Reply(problem="the reply is not JSON", raw=content)

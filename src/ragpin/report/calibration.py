@@ -1,0 +1,48 @@
+"""A judge's agreement with people."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ragpin.answers.calibration import Agreement
+from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from ragpin.text.wording import excerpt
+
+
+class Calibrated(msgspec.Struct):
+    judge: str
+    faithfulness: Agreement | None
+    relevance: Agreement | None
+    unscored: int
+    abstained: int
+    failures: list[str]
+
+
+def calibration_blocks(result: Calibrated) -> Iterator[Block]:
+    parts = {"faithfulness": result.faithfulness, "relevance": result.relevance}
+    measured = {name: it for name, it in parts.items() if it}
+    yield Heading(f"The judge {result.judge} against people, with 95% intervals")
+    statistics = ("auc", "spearman", "kappa")
+    rows = [
+        [name, f"{it.n:,}", *(_cell(it, statistic) for statistic in statistics)]
+        for name, it in measured.items()
+    ]
+    yield Table(["measure", "answers", "AUC", "Spearman", "kappa"], rows)
+    yield Paragraph(f"Left out: {result.abstained:,} abstentions and {result.unscored:,} unscored.")
+    for name, found in measured.items():
+        if found.disagreements:
+            yield Heading(f"The worst disagreements on {name}")
+            yield Bullets(
+                [
+                    f"{it.place}: a person {it.human:.2f}, the judge {it.judge:.2f}. "
+                    f"{excerpt(it.query)} → {excerpt(it.answer)} ({excerpt(it.reason, 160)})"
+                    for it in found.disagreements
+                ]
+            )
+    yield from (Paragraph(failure, "bad") for failure in result.failures)
+
+
+def _cell(found: Agreement, statistic: str) -> str:
+    if (value := getattr(found, statistic)) is None:
+        return "undefined"
+    return "{:.3f} ({:.2f} to {:.2f})".format(value, *found.intervals[statistic])

@@ -1,0 +1,40 @@
+"""Getting a project's answers."""
+
+import pyarrow as pa
+
+from ragpin.answers.answerers import DEFAULT_PROMPT, answer_all, check_prompt
+from ragpin.answers.cases import Answer, Case
+from ragpin.answers.contexts import contexts_of
+from ragpin.corpus.readers import Corpus
+from ragpin.project import fingerprint
+from ragpin.project.layout import Project
+from ragpin.project.rows import read_kept
+from ragpin.text.digest import digest
+from ragpin.text.records import read_text
+
+
+def cases_of(
+    project: Project, queries: dict[str, str], run: pa.Table, corpus: Corpus
+) -> tuple[list[Case], str]:
+    """What the answerer is asked, or else why it is asked nothing."""
+    settings = project.params.answer
+    if settings.kind == "none":
+        return [], ""
+    if run["start"].null_count and not settings.is_own:
+        return [], "hits are only document IDs"
+    contexts = contexts_of(run, corpus, project.params.context)
+    return [Case(name, text, contexts.get(name, [])) for name, text in queries.items()], ""
+
+
+def answers_for(project: Project, cases: list[Case], estimating: bool = False) -> list[Answer]:
+    settings = project.params.answer
+    if settings.kind == "llm" and settings.prompt:
+        source = check_prompt(read_text(project.root / settings.prompt), settings.prompt)
+    elif settings.is_own:
+        source = digest(fingerprint.after(project, "answer", {}))
+    else:
+        source = DEFAULT_PROMPT
+    stored = [] if settings.kind == "extractive" else read_kept(project.answers, Answer)
+    return answer_all(
+        cases, settings, lambda: project.client("answer", estimating), stored, source, project.root
+    )
