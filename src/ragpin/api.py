@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ragpin.errors import UserError
 from ragpin.gate.changes import Change, change_between
@@ -15,7 +17,7 @@ from ragpin.labels.evalset import parse_queries
 from ragpin.measures import rankings, trec
 from ragpin.measures.arrays import Floats
 from ragpin.measures.names import Measure
-from ragpin.text.records import as_id, field_name
+from ragpin.text.records import GRADE_FIELDS, as_grade, as_id, columns_of, field_name, first_of
 from ragpin.text.tables import kind_of, read_rows
 
 if TYPE_CHECKING:
@@ -25,7 +27,9 @@ Source: TypeAlias = "str | os.PathLike[str] | pa.Table | pd.DataFrame | Mapping[
 """A file, a table, or a mapping from query ID to a list of IDs or to `{ID: grade or score}`."""
 
 DEFAULT_MEASURES = ("ndcg@10", "mrr@10", "recall@5", "recall@100", "map")
-_GRADE_FIELDS = ("grade", "relevance", "label", "rel", "score")
+_TIDY_ID = r"^[!-~]([ -~]*[!-~])?$"
+
+Column: TypeAlias = "list[Any] | pa.Array | pa.ChunkedArray"
 
 
 @dataclass(frozen=True)
@@ -105,10 +109,11 @@ def _labels(source: Source) -> pa.Table:
         return _table(source, "grade")
     if kind_of(path := Path(source)) not in rankings.ROW_FORMATS:
         return trec.read_qrels(path)
-    records = list(read_rows(path, [*rankings.QUERY_FIELDS, *rankings.DOC_FIELDS, *_GRADE_FIELDS]))
-    names = {field_name(name) for record in records for name in record.fields}
-    if names.isdisjoint({"expected_doc_ids", "evidence"}):
-        return _table(records, "grade")
+    records = list(read_rows(path, [*rankings.QUERY_FIELDS, *rankings.DOC_FIELDS, *GRADE_FIELDS]))
+    if (names := columns_of(records)).isdisjoint({"expected_doc_ids", "evidence"}):
+        fields = [{field_name(name): it for name, it in row.fields.items()} for row in records]
+        columns = {name: [row.get(name) for row in fields] for name in sorted(names)}
+        return _from_columns(columns, "grade", str(path)) if records else _from_rows([], "grade")
     queries = [query for query in parse_queries(records) if not query.unanswerable]
     rows = [(query.id, label.doc_id, label.grade) for query in queries for label in query.labels]
     return _from_rows(rows, "grade")
@@ -127,56 +132,77 @@ def _table(source: Any, value: str) -> pa.Table:
     if isinstance(source, Mapping):
         rows = [(query, *hit) for query, hits in source.items() for hit in _pairs(hits, value)]
         return _from_rows(rows, value)
-    if isinstance(source, list):
-        source = pa.Table.from_pylist(
-            [{name: str(it) for name, it in row.fields.items()} for row in source]
-        )
-    table = (
-        source
-        if isinstance(source, pa.Table)
-        else pa.Table.from_pandas(source, preserve_index=False)
-    )
-    columns = {field_name(name): table[name] for name in table.column_names}
-    found = {}
+    names = source.column_names if isinstance(source, pa.Table) else source.columns
+    return _from_columns({field_name(str(it)): source[it] for it in names}, value, _name(source))
+
+
+def _from_columns(columns: dict[str, Any], value: str, place: str) -> pa.Table:
+    found, names = {}, ", ".join(columns)
     for name, known in (("query_id", rankings.QUERY_FIELDS), ("doc_id", rankings.DOC_FIELDS)):
-        column = next((columns.pop(it) for it in known if it in columns), None)
-        if column is None or column.null_count:
-            raise UserError(
-                f"Every row needs a {name}. The columns are: {', '.join(table.column_names)}."
-            )
-        found[name] = column.cast(pa.string())
-    given = next(
-        (columns[it] for it in (_GRADE_FIELDS if value == "grade" else ["score"]) if it in columns),
-        None,
-    )
-    if given is None and value == "grade":
-        given = pa.array(np.ones(len(table)))
-    elif given is None:  # by rank, or else as the rows stand
-        given = pa.array(-np.asarray(columns.get("rank", range(len(table))), float))
-    return pa.table(found | {value: _numbers(given, value)})
+        if not (field := first_of(known, columns)):
+            raise UserError(f"{place}: every row needs a {name}. The columns are: {names}.")
+        found[name] = _ids(_column(columns.pop(field)), place, field)
+    size = len(found["doc_id"])
+    if value == "grade":
+        field = first_of(GRADE_FIELDS, columns)
+        given = _grades(_column(columns[field]), place, field) if field else np.ones(size, np.int64)
+    elif field := first_of(("score", "rank"), columns):
+        given = _numbers(_column(columns[field]), place, field)
+        given = given if field == "score" else pc.negate(given)
+    else:  # as the rows stand
+        given = -np.arange(size, dtype=float)
+    return pa.table(found | {value: given})
 
 
 def _pairs(hits: Any, value: str) -> Iterable[tuple[object, object]]:
     if isinstance(hits, Mapping):
         return hits.items()
+    hits = [hits] if isinstance(hits, str | int) else hits
     ids = (hit.get("doc_id", hit.get("id")) if isinstance(hit, Mapping) else hit for hit in hits)
     return ((doc_id, 1 if value == "grade" else -rank) for rank, doc_id in enumerate(ids))
 
 
 def _from_rows(rows: list[Any], value: str) -> pa.Table:
-    ids = {
-        name: pa.array([as_id(row[at], f"Query {row[0]}", name) for row in rows], pa.string())
-        for at, name in enumerate(("query_id", "doc_id"))
-    }
-    return pa.table(ids | {value: _numbers(pa.array([row[2] for row in rows]), value)})
+    names = ("query_id", "doc_id", value)
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+    return _from_columns(columns, value, f"The {'labels' if value == 'grade' else 'run'}")
 
 
-def _numbers(column: pa.Array | pa.ChunkedArray, value: str) -> pa.Array | pa.ChunkedArray:
+def _column(cells: Any) -> Column:
+    """Arrow's where the cells are of one type, and else Python's."""
+    if isinstance(cells, pa.ChunkedArray):
+        return cells
     try:
-        if not column.null_count:
-            return column.cast(pa.float64()).cast(pa.int64() if value == "grade" else pa.float64())
-    except pa.ArrowException:
-        pass
-    raise UserError(
-        f"Every {value} must be a {'whole ' * (value == 'grade')}number. Correct the rest."
-    )
+        return pa.array(cells)
+    except (pa.ArrowException, OverflowError):
+        return list(cells)
+
+
+def _cells(column: Column) -> list[Any]:
+    return column if isinstance(column, list) else column.to_pylist()
+
+
+def _ids(column: Column, place: str, field: str) -> Column:
+    if not isinstance(column, list) and len(column) and not column.null_count:
+        is_text = column.type in (pa.string(), pa.large_string())
+        if pa.types.is_integer(column.type) or (
+            is_text and pc.all(pc.match_substring_regex(column, _TIDY_ID)).as_py()
+        ):
+            return column.cast(pa.string())
+    ids = [as_id(it, f"{place}, row {at}", field) for at, it in enumerate(_cells(column), 1)]
+    return pa.array(ids, pa.string())
+
+
+def _grades(column: Column, place: str, field: str) -> Column:
+    if not isinstance(column, list) and pa.types.is_integer(column.type) and not column.null_count:
+        return column.cast(pa.int64())
+    grades = [as_grade(it, f"{place}, row {at}", field) for at, it in enumerate(_cells(column), 1)]
+    return pa.array(grades, pa.int64())
+
+
+def _numbers(column: Column, place: str, field: str) -> Column:
+    with suppress(pa.ArrowException):
+        numbers = pa.array(map(str, column)) if isinstance(column, list) else column
+        if not numbers.null_count:
+            return numbers.cast(pa.float64())
+    raise UserError(f"{place}: every {field} must be a number. Correct the rest.")

@@ -6,6 +6,7 @@ import pandas as pd
 import pypdfium2
 import pytest
 
+from ragpin.corpus.html import html_text
 from ragpin.corpus.readers import read_corpus
 from ragpin.corpus.settings import CorpusSettings
 from ragpin.errors import UserError
@@ -107,3 +108,36 @@ def test_tables_with_their_own_fields(tmp_path, name):
 def test_beir(tmp_path):
     path = write_jsonl(tmp_path / "corpus.jsonl", [{"_id": 1, "title": "T", "text": "body"}])
     assert read_corpus(path) == {"1": "T\n\nbody"}
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("10<sup>3</sup> m, 2<sup>n+1</sup>, 1<sup>st</sup>", "10^3 m, 2^(n+1), 1st"),
+        ("H<sub>2</sub>O, 101<sub>2</sub>", "H2O, 101_2"),
+        ("<del>30</del><ins>90</ins> days<s> </s>", "~~30~~90 days"),
+        ("<table><tr><td><s>5</s>10<sup>-3</sup></table>", "| ~~5~~10^-3 |"),
+        ("<pre>a<br> b</pre>", "```\na\n b\n```"),
+        ("<pre><div>a</div><div><br></div><div>b</div></pre>", "```\na\n\nb\n```"),
+        ('<p hidden="until-found">answer<p hidden>no', "answer"),
+        ("<center>a</center><center>b</center>", "a\n\nb"),
+    ],
+)
+def test_markup_that_carries_meaning(html, expected):
+    assert html_text(html) == expected
+
+
+def test_docx_powers_and_struck_text(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph()
+    paragraph.add_run("30").font.strike = True
+    paragraph.add_run("10")
+    paragraph.add_run("3").font.superscript = True
+    document.save(tmp_path / "a.docx")
+    assert read_corpus(tmp_path) == {"a.docx": "~~30~~10^3"}
+
+
+def test_the_first_row_chooses_the_fields(tmp_path):
+    rows = [{"id": 1, "text": "a"}, {"doc_id": 2, "text": "b"}]
+    with pytest.raises(UserError, match="there is no 'id'"):
+        read_corpus(write_jsonl(tmp_path / "corpus.jsonl", rows))

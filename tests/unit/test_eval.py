@@ -10,6 +10,11 @@ import pytest
 import pytrec_eval
 
 import ragpin
+from ragpin.corpus.chunks import ChunkMap, chunk_corpus
+from ragpin.corpus.settings import ChunkSettings
+from ragpin.report import exports
+from ragpin.retrieval.custom import search_file
+from ragpin.retrieval.hits import HitPlacer
 
 from support import TREC_NAMES, Repo, write_files
 
@@ -71,6 +76,9 @@ def test_run_files(tmp_path, name, content):
     [
         (RUN, QRELS, "qrels:1"),
         (QRELS, RUN + "2 Q0 b 2 high t\n", "run:6"),
+        (QRELS, "1 Q0 my doc 1 9 t\n", "run:1"),
+        (QRELS, "1 Q0 my doc 1 9\n", "run:1"),
+        (QRELS, "1 Q0 part 2 1 9 t\n", "run:1"),
         (QRELS, RUN + "2 Q0 b 2 nan t\n", "not a number"),
         (QRELS, "q1 Q0 a 1 1 t\n", "no query ID in common"),
         ("", RUN, "holds no labels"),
@@ -106,3 +114,53 @@ def test_it_imports_no_dvc(tmp_path):
     ).stderr
     assert "pyarrow" in imports
     assert "dvc" not in imports
+
+
+def test_exported_ids_match_their_originals(tmp_path):
+    hits = {"q 1": ["x", "my doc.md"], "#2": ["x", "a\u00a0b"], "3": ["x", "a%20b"]}
+    grades = {name: {docs[1]: 1} for name, docs in hits.items()}
+    write_files(tmp_path, {"run": exports.run(hits), "qrels": exports.qrels(grades)})
+    for labels in (grades, tmp_path / "qrels"):
+        for run in (hits, tmp_path / "run"):
+            assert ragpin.evaluate(labels, run, "mrr").means == {"mrr": 0.5}
+    assert ragpin.evaluate(grades, tmp_path / "run").query_ids == list(hits)
+    corpus = {doc_id: "text" for docs in hits.values() for doc_id in docs}
+    placer = HitPlacer(corpus, ChunkMap(chunk_corpus(corpus, ChunkSettings(), tmp_path)))
+    run = search_file(tmp_path / "run", 5, placer, dict.fromkeys(hits, "?"))
+    assert run["doc_id"].to_pylist() == [doc_id for docs in hits.values() for doc_id in docs]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "query_id,doc_id,relevant\n1,a,no\n1,7 ,yes\n"),
+        ("a.jsonl", '{"qid": 1, "doc_id": 7.0}\n{"qid": "1", "doc_id": "a", "grade": 0}'),
+        ("a.jsonl", '{"qid":1, "docno":7, "rel":true}\n{"qid":1, "docno":"a", "rel":false}'),
+    ],
+)
+def test_label_rows(tmp_path, name, content):
+    labels = write_files(tmp_path, {name: content}) / name
+    assert ragpin.evaluate(labels, {1: ["a", "7"]}, "mrr").means == {"mrr": 0.5}
+
+
+@pytest.mark.parametrize("doc_id", [None, ["7", "9"], 7.5, ""])
+def test_what_is_no_id_is_refused(tmp_path, doc_id):
+    row = {"query_id": 1, "doc_id": doc_id}
+    for labels in (
+        write_files(tmp_path, {"a.jsonl": json.dumps(row)}) / "a.jsonl",
+        pd.DataFrame([row]),
+    ):
+        with pytest.raises(ragpin.UserError, match="row 1: doc_id is"):
+            ragpin.evaluate(labels, {1: ["7"]})
+
+
+def test_a_frame_with_mixed_ids():
+    frame = pd.DataFrame({"query_id": [1, "b"], "doc_id": [7.0, 8.0], "own": [1, "x"]})
+    assert ragpin.evaluate(frame, frame, "mrr").means == {"mrr": 1}
+    assert ragpin.evaluate(frame, {"1": ["7"]}, "mrr").means == {"mrr": 0.5}
+
+
+def test_a_blank_doc_id_does_not_take_the_row_number(tmp_path):
+    write_files(tmp_path, {"run.csv": "id,query_id,doc_id\n1,1,a\n2,1,\n"})
+    with pytest.raises(ragpin.UserError, match=r"run\.csv:3: doc_id"):
+        ragpin.evaluate({1: ["a"]}, tmp_path / "run.csv")

@@ -1,13 +1,16 @@
 import json
 
+import openpyxl
 import pandas as pd
 import pytest
 
 from ragpin.errors import UserError
 from ragpin.labels.evalset import parse_queries
 from ragpin.labels.importers import import_rows
+from ragpin.labels.importers.finder import Finder
 from ragpin.labels.pages import pages_of
 from ragpin.report import exports
+from ragpin.text.records import GRADE_FIELDS, Record, listed
 
 from support import write_files, write_jsonl
 
@@ -145,3 +148,130 @@ def test_exported_csv_is_safe_and_comes_back(tmp_path):
     )
     assert b'"\'-1","\'=cmd' in content
     assert rows_of(tmp_path, content) == [row]
+
+
+def docs_of(tmp_path, text, name="labels.csv"):
+    return [row.get("expected_doc_ids") for row in rows_of(tmp_path, text, name)]
+
+
+@pytest.mark.parametrize("column", GRADE_FIELDS)
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("Yes", "no"), ("TRUE", "False")])
+def test_a_grade_under_any_name(tmp_path, column, yes, no):
+    text = f"query,doc_id,{column}\nQ,keys.md,{yes}\nQ,7,{no}\n"
+    assert docs_of(tmp_path, text) == [{"keys.md": 1, "7": 0}]
+
+
+@pytest.mark.parametrize(("column", "cell"), [("relevant", ""), ("label", "faq"), ("score", "0.8")])
+def test_a_cell_that_is_no_grade(tmp_path, column, cell):
+    with pytest.raises(UserError, match=f"labels.csv:2: {column} is '{cell}'"):
+        rows_of(tmp_path, f"query,doc_id,{column}\nQ,keys.md,{cell}\n")
+
+
+def test_a_grade_covers_every_label_of_its_row(tmp_path):
+    text = "query,doc_id,quote,relevant_chunk_ids,grade\nQ,keys.md;7,revoke,7#a,0\n"
+    (row,) = rows_of(tmp_path, text)
+    assert row["expected_doc_ids"] == {"keys.md": 0, "7": 0}
+    assert row["evidence"] == [{"doc_id": "keys.md", "quote": "revoke", "grade": 0}]
+    assert row["relevant_chunk_ids"] == {"7#a": 0}
+
+
+@pytest.mark.parametrize("docs", [{}, {"7": 2}, ["7"]])
+@pytest.mark.parametrize("evidence", [{"doc_id": "keys.md"}, {"Doc ID": "KEYS"}])
+def test_evidence_beside_documents(tmp_path, docs, evidence):
+    line = {"query": "Q", "expected_doc_ids": docs, "evidence": [evidence | {"quote": "revoke"}]}
+    (row,) = rows_of(tmp_path, json.dumps(line), "a.jsonl")
+    assert row.get("expected_doc_ids", {}) == docs
+    assert row["evidence"] == [{"doc_id": "keys.md", "quote": "revoke"}]
+
+
+def test_evidence_that_lacks_a_part(tmp_path):
+    (row,) = rows_of(tmp_path, '{"query": "Q", "evidence": [{"quote": "revoke"}]}', "a.jsonl")
+    assert row["evidence"] == [{"doc_id": "keys.md", "quote": "revoke"}]
+    with pytest.raises(UserError, match="has no quote"):
+        rows_of(tmp_path, "query,quote\nQ,[{1:2}]\n")
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("['a.md' 'b.md']", ["a.md", "b.md"]),
+        ("['a b'\n \"it's\" 'c']", ["a b", "it's", "c"]),
+        ("[ 7 12]", [7, 12]),
+        ("[\"say 'a' 'b'\", 'c']", ["say 'a' 'b'", "c"]),
+        ("[{[1]}]", ["[{[1]}]"]),
+    ],
+)
+def test_lists_in_a_cell(cell, expected):
+    assert listed(cell, ";") == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["archive/2019/audit.md"], [None]),
+        (["archive/audit.md", "faq.md"], [None, "faq.md"]),
+        (["https://other.example/audit.md"], [None]),
+        (["v1/keys.md"], [None]),
+        (["/srv/v1/keys.md"], [None]),
+        (["v1/keys.md", "v1/faq.md"], [None, "faq.md"]),
+        (["v2/keys.md", "v2/faq.md"], ["v2/keys.md", None]),
+        (["/srv/v2/keys.md", "./data/faq.md"], ["v2/keys.md", "faq.md"]),
+        (["docs/audit.md", "docs/faq.md", "docs/old/faq.md"], ["audit.md", "faq.md", None]),
+        (["/a/audit.md", "/b/audit.md"], [None, None]),
+    ],
+)
+def test_only_a_path_to_the_corpus_is_stripped(caplog, names, expected):
+    finder = Finder(pages_of(dict.fromkeys(["audit.md", "faq.md", "keys.md", "v2/keys.md"], "x")))
+    with caplog.at_level("INFO", "ragpin"):
+        found = finder.by_names(names)
+    for name, doc_id in zip(names, expected, strict=True):
+        assert found[name] == (doc_id or name)
+        assert (f"{name} as {found[name]}" in caplog.text) == (found[name] != name)
+
+
+def test_columns_are_chosen_for_the_file(tmp_path):
+    text = "id,query_id,query,doc_id,source,ground_truth,answer\n"
+    text += "1,a,Q,keys.md,,,\n2,a,Q,7,,,\n3,b,R,,keys.md,,wrong\n"
+    assert rows_of(tmp_path, text) == [
+        {"id": "a", "query": "Q", "expected_doc_ids": ["keys.md", "7"]},
+        {"id": "b", "query": "R", "source": "keys.md", "answer": "wrong"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "written", "query_id"),
+    [
+        ("q.tsv", "id\tlang\tquery\n51\ten\tRotate?\n", "51", "51"),
+        ("q.csv", "id,query_id,query\n1,51,Rotate?\n", "51", "51"),
+        ("topics", "<top>\n<num> Number: 051\n<title> Topic: Rotate?\n<desc>", "51", "51"),
+        ("q.tsv", "q 1\tRotate?\n", "q%201", "q 1"),
+    ],
+)
+def test_query_files(tmp_path, name, text, written, query_id):
+    write_files(tmp_path, {name: text, "qrels": f"{written} 0 keys.md 1\n"})
+    assert rows(tmp_path / "qrels", queries=tmp_path / name) == [
+        {"id": query_id, "query": "Rotate?", "expected_doc_ids": {"keys.md": 1}}
+    ]
+
+
+@pytest.mark.parametrize("query", ['"force" to skip', '"never closed'])
+def test_a_tsv_cell_may_start_with_a_quotation_mark(tmp_path, query):
+    found = rows_of(tmp_path, f"query\tdoc_id\n{query}\t7\nNext\tkeys.md\n", "a.tsv")
+    assert [row["query"] for row in found] == [query, "Next"]
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["query", "doc_id"], ["Q", "keys.md"], [None, 7], [None, "help/café.md"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A4")
+    book.save(tmp_path / "a.xlsx")
+    (row,) = rows(tmp_path / "a.xlsx")
+    assert row["expected_doc_ids"] == ["keys.md", "7", "help/café.md"]
+
+
+@pytest.mark.parametrize("tag", ["a\x00", "a\nb", "\x1b[2J", "a\x85b"])
+def test_a_control_character_in_a_tag(tag):
+    row = {"id": 1, "query": "Q", "expected_doc_ids": ["7"], "tags": [tag]}
+    with pytest.raises(UserError, match=r"here: the tag .* control character"):
+        parse_queries([Record("here", 1, row)])

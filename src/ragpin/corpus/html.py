@@ -4,10 +4,11 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_NOT_CONTENT = "script, style, template, noscript, svg, nav, [hidden]"
+_NOT_CONTENT = "script, style, template, noscript, svg, nav, [hidden]:not([hidden=until-found i])"
 _BLOCKS = frozenset(
     "address article aside blockquote caption dd details div dl dt figcaption figure footer form "  # noqa: SIM905
-    "h1 h2 h3 h4 h5 h6 header hr main ol p pre section summary table ul".split()
+    "h1 h2 h3 h4 h5 h6 header hr main ol p pre section summary table ul "
+    "center fieldset legend option".split()
 )
 # Stand-ins for breaks, so that they are not collapsed with the source's own whitespace.
 _LINE, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
@@ -27,7 +28,7 @@ def html_text(html: bytes | str) -> str:
         elif item.tag == "-text":
             pieces.append(item.text())
         elif item.tag == "pre" and not in_row:
-            code = item.text().strip("\n").replace("\n", _LINE + _SPACE).replace(" ", _SPACE * 2)
+            code = _code(item).strip("\n").replace("\n", _LINE + _SPACE).replace(" ", _SPACE * 2)
             pieces.append(f"{_PARAGRAPH}```{_LINE}{_SPACE}{code}{_LINE}```{_PARAGRAPH}")
         else:
             before, after = _frame(item, in_row)
@@ -40,8 +41,40 @@ def html_text(html: bytes | str) -> str:
     return text.replace(f"\n{_SPACE}", "\n").replace(_SPACE * 2, " ").strip()
 
 
+def _code(pre: LexborNode) -> str:
+    pieces = ["\n"]
+    stack: list[LexborNode | str] = [pre]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, str):
+            if item and not (item == _LINE and pieces[-1].endswith("\n")):
+                pieces.append("\n" if item == _LINE else item)
+        elif item.tag in ("-text", "br"):
+            stack.append("\n" if item.tag == "br" else item.text())
+        else:
+            is_block = item.tag in _BLOCKS or item.tag in ("li", "tr")
+            before, after = (_LINE, _LINE) if is_block else _marks(item)
+            stack += [after, *reversed(list(item.iter(include_text=True))), before]
+    return "".join(pieces)
+
+
+def _marks(node: LexborNode) -> tuple[str, str]:
+    """For text that would mean something else if it ran into its neighbours."""
+    if node.tag not in ("del", "s", "strike", "sup", "sub") or not (text := node.text().strip()):
+        return "", ""
+    if node.tag == "sub":  # H2O is what people search for, but 101 in base 2 is not 1012
+        return "_" * bool(node.prev and (node.prev.text() or "")[-1:].isdigit()), ""
+    if node.tag != "sup":
+        return "~~", "~~"
+    if re.fullmatch(r"st|nd|rd|th|\[.*\]|\W+", text):  # ordinals, footnotes and signs
+        return "", ""
+    return ("^", "") if re.fullmatch(r"\W?[\w.,]+", text) else ("^(", ")")
+
+
 def _frame(node: LexborNode, in_row: bool) -> tuple[str, str]:
     tag = node.tag or ""
+    if any(marks := _marks(node)):
+        return marks
     if tag in ("td", "th"):
         return " ", " |" if in_row else _PARAGRAPH
     if in_row:

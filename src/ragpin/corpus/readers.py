@@ -9,7 +9,7 @@ from ragpin.corpus.settings import CorpusSettings
 from ragpin.corpus.squad import is_squad, read_squad
 from ragpin.errors import UserError
 from ragpin.progress import log
-from ragpin.text.records import as_id, field_name, unix_lines
+from ragpin.text.records import as_id, field_name, first_of, unix_lines
 from ragpin.text.tables import read_rows
 from ragpin.text.wording import count, some
 
@@ -53,15 +53,14 @@ def _table(path: Path, settings: CorpusSettings) -> Iterator[tuple[str, str, str
     bodies = (field_name(settings.text_field),) if settings.text_field else TEXT_FIELDS
     for place, _, row in read_rows(path, [*ids, *bodies]):
         fields = {field_name(name): value for name, value in row.items()}
-        id_field, text_field = (
-            next((it for it in names if it in fields), None) for names in (ids, bodies)
-        )
+        id_field, text_field = first_of(ids, fields), first_of(bodies, fields)
         if not (id_field and text_field):
             lacking, key = (bodies, "text") if id_field else (ids, "id")
             raise UserError(
                 f"{place}: there is no {lacking[0]!r} among {some(map(repr, row), 8)}. "
                 f"Add it, or name the field in corpus.{key}_field."
             )
+        ids, bodies = (id_field,), (text_field,)  # the first row decides for the file
         # BEIR's convention: a row with `_id` is its title and its text.
         title_field = field_name(settings.title_field or ("title" if id_field == "_id" else ""))
         parts = [fields.get(name) for name in (title_field, text_field)]

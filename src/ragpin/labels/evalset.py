@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
@@ -82,7 +83,7 @@ def parse_query(record: Record) -> Query:
         as_id(_required(row, "id", place), place, "id"),
         text,
         labels,
-        sorted({as_id(tag, place, "a tag") for tag in _listed(row.get("tags"))}),
+        sorted({_tag(tag, place) for tag in _listed(row.get("tags"))}),
         [_text(x, place, "answer_must_contain") for x in _listed(row.get("answer_must_contain"))],
         None if reference in (None, "") else _text(reference, place, "reference_answer"),
         _convert(row.get("unanswerable") or False, bool, place, "unanswerable"),
@@ -179,6 +180,14 @@ def _evidence(item: object, place: str) -> Label:
         None if start is None else _convert(start, int, place, "start"),
         written=row,
     )
+
+
+def _tag(value: object, place: str) -> str:
+    """Tags become keys of the metrics files, where DVC cannot take a control character."""
+    tag = as_id(value, place, "a tag")
+    if re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", tag):
+        raise UserError(f"{place}: the tag {tag!r} has a control character. Remove it.")
+    return tag
 
 
 def _graded(row: Row, field: str, place: str) -> list[tuple[str, int]]:

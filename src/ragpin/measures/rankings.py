@@ -1,6 +1,5 @@
 """Tables of labels and of scored hits, ranked and matched as trec_eval does it."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ import pyarrow.compute as pc
 from ragpin.errors import UserError
 from ragpin.measures.arrays import Ints, falling, ranks
 from ragpin.measures.ranked import Judged
-from ragpin.measures.trec import read_run
-from ragpin.text.records import Record, as_id, field_name
+from ragpin.measures.trec import encoded_like, read_run
+from ragpin.text.records import Record, as_id, columns_of, field_name, first_of
 from ragpin.text.tables import JSON_LINES, kind_of, read_rows
 
 QUERY_FIELDS = ("query_id", "qid", "q_id", "id")
@@ -30,10 +29,17 @@ def read_hits(path: Path) -> dict[str, list[Any]]:
             hits.setdefault(row.pop("query_id"), []).append(row)
         return hits
     loose: dict[str, list[dict[str, Any]]] = {}
-    for query_id, record in _rows(path):
-        listed = next((record.fields[it] for it in HITS_FIELDS if it in record.fields), None)
-        if listed is None:
-            loose.setdefault(query_id, []).append(_one_hit(record))
+    records = list(read_rows(path, [*QUERY_FIELDS, *DOC_FIELDS, "score"]))
+    columns = columns_of(records)
+    query_field = first_of(QUERY_FIELDS, columns) or "query_id"
+    doc_field = first_of(DOC_FIELDS, columns - {query_field}) or "doc_id"
+    hits_field = first_of(HITS_FIELDS, columns) or "hits"
+    for record in records:
+        fields = {field_name(name): value for name, value in record.fields.items()}
+        query_id = as_id(fields.pop(query_field, None), record.place, query_field)
+        if (listed := fields.get(hits_field)) is None:
+            hit = _one_hit(record._replace(fields=fields), doc_field)
+            loose.setdefault(query_id, []).append(hit)
         elif query_id in hits or not isinstance(listed, list):
             raise UserError(f"{record.place}: give one list of hits for query {query_id}.")
         else:
@@ -46,16 +52,8 @@ def read_hits(path: Path) -> dict[str, list[Any]]:
     return hits | loose
 
 
-def _rows(path: Path) -> Iterator[tuple[str, Record]]:
-    for record in read_rows(path, [*QUERY_FIELDS, *DOC_FIELDS, "score"]):
-        fields = {field_name(name): value for name, value in record.fields.items()}
-        name = next((it for it in QUERY_FIELDS if it in fields), "query_id")
-        yield as_id(fields.pop(name, None), record.place, name), record._replace(fields=fields)
-
-
-def _one_hit(record: Record) -> dict[str, Any]:
+def _one_hit(record: Record, name: str) -> dict[str, Any]:
     row = {name: value for name, value in record.fields.items() if value not in (None, "")}
-    name = next((it for it in DOC_FIELDS if it in row), "doc_id")
     row["doc_id"] = as_id(row.get(name), record.place, name)
     for field, kind in (("score", float), ("rank", float), ("start", int), ("end", int)):
         try:
@@ -92,7 +90,8 @@ def match(
     order, queries = rank_order(run, name)
     labelled = labels["query_id"].dictionary_encode().combine_chunks()
     query_ids = labelled.dictionary
-    number = pc.index_in(queries.dictionary, query_ids).fill_null(-1).to_numpy().astype(np.int64)
+    asked, known = (encoded_like(it, query_ids) for it in (queries.dictionary, query_ids))
+    number = pc.index_in(asked, known).fill_null(-1).to_numpy().astype(np.int64)
     query = number[queries.indices.to_numpy()[order]]
     by_query = np.argsort(query, kind="stable")[np.count_nonzero(query < 0) :]
     if len(run) and not len(by_query):
@@ -101,7 +100,10 @@ def match(
     if depth:
         order, query = (column[ranks(query) <= depth] for column in (order, query))
     docs = pa.chunked_array([*labels["doc_id"].chunks, *run["doc_id"].chunks]).dictionary_encode()
-    items = docs.combine_chunks().indices.to_numpy().astype(np.int64)
+    docs = docs.combine_chunks()
+    items, names = docs.indices.to_numpy().astype(np.int64), docs.dictionary
+    if (respelt := encoded_like(names, labels["doc_id"])) is not names:
+        items = respelt.dictionary_encode().indices.to_numpy().astype(np.int64)[items]
     judged = Judged.match(
         len(query_ids),
         query,

@@ -1,6 +1,8 @@
 """TREC's qrels and run files."""
 
+import re
 from pathlib import Path
+from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,10 +18,11 @@ _RUN = {
     "query_id": pa.string(),
     "q0": None,
     "doc_id": pa.string(),
-    "rank": None,
+    "rank": pa.float64(),
     "score": pa.float64(),
     "tag": None,
 }
+_UNWRITABLE = r"[\pZ\pC]|^#"
 
 Layout = dict[str, pa.DataType | None]
 
@@ -33,7 +36,22 @@ def read_qrels(path: Path) -> pa.Table:
 
 
 def read_run(path: Path) -> pa.Table:
-    return _read(path, _RUN)
+    """The rank is read only as a check: a space in an ID shifts a word into its place."""
+    return _read(path, _RUN).drop_columns("rank")
+
+
+def encoded(name: str) -> str:
+    """An ID as `ragpin export` writes it into a TREC file, which has no quoting."""
+    return re.sub(r"\s|^#", lambda found: quote(found[0]), name)
+
+
+def encoded_like(ids: pa.Array, labelled: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """`ids`, encoded. They are not even read unless a label could be spelt in two ways."""
+    if not pc.any(pc.match_substring_regex(labelled, f"%|{_UNWRITABLE}")).as_py():
+        return ids
+    odd = pc.match_substring_regex(ids, _UNWRITABLE)
+    respelt = pa.array(map(encoded, ids.filter(odd).to_pylist()), ids.type)
+    return pc.replace_with_mask(ids, odd, respelt)
 
 
 def _read(path: Path, layout: Layout, header: bool = False) -> pa.Table:
@@ -73,16 +91,20 @@ def _tidied(path: Path, layout: Layout, header: bool) -> bytes:
     rows = []
     for line_number, line in enumerate(read_lines(path), 1):
         cells = line.rstrip("\n").split("\t") if header else line.split()
-        if not line.strip() or line.lstrip().startswith("#") or (header and line_number == 1):
+        if not line.strip() or (line_number == 1 if header else line.lstrip().startswith("#")):
             continue
         try:
             value = float(cells[number_at])
             if number == "grade" and (len(cells) > len(layout) or not value.is_integer()):
                 raise ValueError
+            if number == "score":
+                cells[3] = str(float(cells[3]))
+                if len(cells) > len(layout) and re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", cells[5]):
+                    raise ValueError  # the score, shifted by an ID such as "part 2"
         except (IndexError, ValueError):
             raise UserError(
                 f"{path}:{line_number}: {excerpt(line)!r} does not fit. "
-                f"Each line must have: {' '.join(layout)}"
+                f"Each line must have: {' '.join(layout)}. Write a space in an ID as %20."
             ) from None
         cells[number_at] = str(int(value) if number == "grade" else value)
         rows.append("\t".join([*cells, ""][: len(layout)]))

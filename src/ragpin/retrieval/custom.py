@@ -33,8 +33,12 @@ def search_custom(
 def search_file(path: Path, depth: int, placer: HitPlacer, queries: dict[str, str]) -> pa.Table:
     """The hits that some other program wrote down."""
     from ragpin.measures.rankings import read_hits
+    from ragpin.measures.trec import encoded
 
     written, placed = read_hits(path), {}
+    written |= {
+        it: written[encoded(it)] for it in queries.keys() - written if encoded(it) in written
+    }
     if written.keys().isdisjoint(queries):
         raise UserError(f"{path} has none of the IDs {some(queries, 3)}. Check its query IDs.")
     for query_id in queries:

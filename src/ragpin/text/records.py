@@ -3,7 +3,7 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ragpin.errors import UserError
+
+GRADE_FIELDS = ("grade", "relevance", "relevant", "label", "rel", "score")
+FLAGS = dict.fromkeys(("true", "yes", "y", "x", "1"), True) | dict.fromkeys(
+    ("false", "no", "n", "0"), False
+)
+_ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d++"""
 
 
 class Record(NamedTuple):
@@ -70,6 +76,28 @@ def field_name(name: str) -> str:
     return "_".join(name.lower().replace("-", " ").replace("\ufeff", "").split())
 
 
+def first_of(aliases: Iterable[str], columns: Collection[str]) -> str | None:
+    """The column that a whole file uses for something, so that a blank never takes another's."""
+    return next((name for name in aliases if name in columns), None)
+
+
+def columns_of(records: Iterable[Record]) -> set[str]:
+    return {field_name(name) for record in records for name in record.fields}
+
+
+def as_grade(value: object, place: str, field: str) -> int:
+    """A whole number, or yes or no. A blank is 1 only under `grade`: elsewhere it may mean no."""
+    text = "" if value is None else str(value).strip().lower()
+    if whole := re.fullmatch(r"(-?\d{1,18})(?:[.,]0+)?", text):
+        return int(whole[1])
+    if text in FLAGS or (not text and field == "grade"):
+        return int(FLAGS.get(text, True))
+    raise UserError(
+        f"{place}: {field} is {value!r}. Give a whole number, yes or no; "
+        "or rename the column if it holds no grades."
+    )
+
+
 def as_id(value: object, place: str, field: str) -> str:
     """IDs are strings: 7 equals "7", while "007" and "NA" stay as they are."""
     if isinstance(value, float) and value.is_integer():
@@ -80,10 +108,11 @@ def as_id(value: object, place: str, field: str) -> str:
 
 
 def listed(cell: Any, separators: str) -> list[Any]:
-    """A list, a list as JSON or pandas writes it, or items between separators."""
+    """A list, a list as JSON, pandas or NumPy writes it, or items between separators."""
     if isinstance(cell, str) and cell.startswith("["):
-        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
-            parsed = ast.literal_eval(re.sub(r"""(?<=['"])\n (?=['"])""", ",", cell))
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            spaced = re.fullmatch(rf"\[(?:\s*+(?:{_ITEM}))++\s*\]", cell)  # NumPy has no commas
+            parsed = ast.literal_eval(f"[{','.join(re.findall(_ITEM, cell))}]" if spaced else cell)
             cell = (
                 parsed
                 if isinstance(parsed, list)

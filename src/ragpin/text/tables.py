@@ -155,14 +155,27 @@ def _delimited(path: Path, known: Collection[str], on_bad: OnBadRow) -> Grid:
         return _header_of(rows, known)[0]
 
     delimiter = max("\t,;|" if kind_of(path) == ".tsv" else ",;\t|", key=fit)
-    reader = csv.reader(chain(head, lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = chain(head, lines)
+    pending: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            pending.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         number = reader.line_num + 1
+        pending.clear()
         try:
             yield number, next(reader)
         except StopIteration:
             return
         except csv.Error as error:
+            if delimiter == "\t":  # plain TSV, in which a quotation mark is only text
+                rest = (line.rstrip("\n").split("\t") for line in chain(pending, lines))
+                yield from enumerate(rest, number)
+                return
             on_bad(UserError(f'{path}:{number}: {error}. Write a quotation mark in a cell as "".'))
 
 

@@ -5,52 +5,67 @@ from pathlib import Path
 from typing import Any
 
 from ragpin.errors import UserError
-from ragpin.labels.evalset import FIELDS, UNKNOWN_DOCUMENT, Row, made_up_id
+from ragpin.labels.evalset import EVIDENCE_FIELDS, FIELDS, UNKNOWN_DOCUMENT, Row, made_up_id
 from ragpin.labels.importers.finder import Finder
-from ragpin.text.records import Record, as_id, field_name, listed
+from ragpin.text.records import (
+    FLAGS,
+    GRADE_FIELDS,
+    Record,
+    as_grade,
+    as_id,
+    columns_of,
+    field_name,
+    first_of,
+    listed,
+)
 from ragpin.text.tables import read_rows
 from ragpin.text.wording import some
 
-# Each of our names, and what else such a column is called, best first.
+# Each of our names, and what such a column may be called, best first.
 COLUMNS = {
-    "query": ("question", "user_input", "input", "query_text", "prompt"),
-    "id": ("query_id", "qid", "question_id", "_id"),
+    "query": ("query", "question", "user_input", "input", "query_text", "prompt"),
+    "id": ("query_id", "qid", "question_id", "id", "_id"),
     "expected_doc_ids": (
-        *("expected_doc_id", "doc_id", "doc_ids", "document_id", "document", "documents", "doc"),
-        *("expected_docs", "expected_doc", "expected_document", "source", "file", "filename"),
+        *("expected_doc_ids", "expected_doc_id", "doc_id", "doc_ids", "document_id", "document"),
+        *("documents", "doc", "expected_docs", "expected_doc", "expected_document"),
+        *("source", "file", "filename"),
     ),
-    "evidence": ("quote", "quotes", "reference_contexts", "passage", "contexts", "context"),
-    "relevant_chunk_ids": (),
-    "grade": ("relevance",),
-    "start": (),
-    "tags": ("tag", "category", "topic", "synthesizer_name", "evolution_type"),
+    "evidence": (
+        *("evidence", "quote", "quotes", "reference_contexts", "passage", "contexts", "context"),
+    ),
+    "relevant_chunk_ids": ("relevant_chunk_ids",),
+    "grade": GRADE_FIELDS,
+    "start": ("start",),
+    "tags": ("tags", "tag", "category", "topic", "synthesizer_name", "evolution_type"),
     "reference_answer": (
-        "reference",
-        "ground_truth",
-        "expected_answer",
-        "expected_output",
+        *("reference_answer", "reference", "ground_truth", "expected_answer", "expected_output"),
         "answer",
     ),
-    "answer_must_contain": ("must_contain",),
-    "unanswerable": (),
+    "answer_must_contain": ("answer_must_contain", "must_contain"),
+    "unanswerable": ("unanswerable",),
 }
-_KNOWN = [name for ours, others in COLUMNS.items() for name in (ours, *others)]
-_FLAGS = dict.fromkeys(("true", "yes", "y", "x", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "0"), False
-)
+_KNOWN = [name for names in COLUMNS.values() for name in names]
+_BETWEEN_DOCUMENTS = ",;|\n"
 _HOP = re.compile(r"\A<\d+-hop>\s*")  # ragas numbers the contexts of a multi-hop question
 _DEFUSED = re.compile(r"\A'(?='*\s*[=+\-@])")  # see report/exports.py
 
 
 def rows(path: Path, finder: Finder) -> list[Record]:
+    written = list(read_rows(path, _KNOWN))
+    present = columns_of(written)
+    columns = {ours: it for ours, names in COLUMNS.items() if (it := first_of(names, present))}
+    foreign = {
+        at: _row(record, columns, finder)
+        for at, record in enumerate(written)
+        if not _is_ours(record.fields)
+    }
+    _find_documents(list(foreign.values()), finder)
     merged: dict[str, Record] = {}
     records = []
-    for record in read_rows(path, _KNOWN):
-        if _is_ours(record.fields):
+    for at, record in enumerate(written):
+        if (row := foreign.get(at)) is None:
             records.append(record)
-            continue
-        row = _row(record, finder)
-        if (first := merged.get(row["id"])) is None:
+        elif (first := merged.get(row["id"])) is None:
             records.append(merged.setdefault(row["id"], record._replace(fields=row)))
         elif row.get("query", first.fields.get("query")) != first.fields.get("query"):
             raise UserError(
@@ -59,17 +74,26 @@ def rows(path: Path, finder: Finder) -> list[Record]:
             )
         else:
             _merge(first.fields, row)
-    homeless = [
-        it
-        for record in merged.values()
-        for it in record.fields.get("evidence", [])
-        if it["doc_id"] == UNKNOWN_DOCUMENT
-    ]
-    homes = finder.by_text([it["quote"] for it in homeless]) if homeless else {}
-    for evidence in homeless:
-        if len(homes[evidence["quote"]]) == 1:
-            evidence["doc_id"] = homes[evidence["quote"]][0]
     return records
+
+
+def _find_documents(rows: list[Row], finder: Finder) -> None:
+    evidence = [it for row in rows for it in row.get("evidence", [])]
+    names = [name for row in rows for name in row.get("expected_doc_ids", [])]
+    names += [it["doc_id"] for it in evidence if it["doc_id"] != UNKNOWN_DOCUMENT]
+    doc_ids = finder.by_names(dict.fromkeys(names))
+    for row in rows:
+        if isinstance(docs := row.get("expected_doc_ids"), dict):
+            row["expected_doc_ids"] = {doc_ids[name]: grade for name, grade in docs.items()}
+        elif docs:
+            row["expected_doc_ids"] = [doc_ids[name] for name in docs]
+    homeless = [it["quote"] for it in evidence if it["doc_id"] == UNKNOWN_DOCUMENT]
+    homes = finder.by_text(homeless) if homeless else {}
+    for it in evidence:
+        if it["doc_id"] != UNKNOWN_DOCUMENT:
+            it["doc_id"] = doc_ids[it["doc_id"]]
+        elif len(homes[it["quote"]]) == 1:
+            it["doc_id"] = homes[it["quote"]][0]
 
 
 def _is_ours(row: Row) -> bool:
@@ -84,17 +108,14 @@ def _is_ours(row: Row) -> bool:
     return {"id", "query"} <= row.keys() and structured and not isinstance(row.get("tags"), str)
 
 
-def _row(record: Record, finder: Finder) -> Row:
+def _row(record: Record, columns: dict[str, str], finder: Finder) -> Row:
     place = record.place
     cells = {
         name: _DEFUSED.sub("", value.strip()) if isinstance(value, str) else value
         for name, value in record.fields.items()
     }
-    written = {field_name(name): name for name in reversed(cells) if cells[name] not in (None, "")}
-    ours: Row = {}
-    for name, others in COLUMNS.items():
-        if column := next((written[it] for it in (name, *others) if it in written), None):
-            ours[name] = cells.pop(column)
+    written = {field_name(name): name for name in reversed(cells)}
+    ours: Row = {name: cells.pop(written[it]) for name, it in columns.items() if it in written}
     ours = {name: value for name, value in ours.items() if value not in (None, "", [])}
     if "query" not in ours and "id" not in ours:
         raise UserError(
@@ -103,6 +124,9 @@ def _row(record: Record, finder: Finder) -> Row:
 
     row: Row = {"id": as_id(ours.get("id", made_up_id(str(ours.get("query")))), place, "id")}
     row |= {"query": str(ours["query"])} if "query" in ours else {}
+    labelled = ours.keys() & {"expected_doc_ids", "evidence", "relevant_chunk_ids"}
+    if labelled and ("grade" in ours or columns.get("grade", "grade") != "grade"):
+        ours["grade"] = as_grade(ours.get("grade", ""), place, columns["grade"])
     row |= _labels(ours, finder, place)
     for name, separators in (
         ("relevant_chunk_ids", ";|\n"),
@@ -110,9 +134,12 @@ def _row(record: Record, finder: Finder) -> Row:
         ("answer_must_contain", ";|\n"),
     ):
         row |= {name: listed(ours[name], separators)} if name in ours else {}
+    if "grade" in ours and "relevant_chunk_ids" in ours:
+        chunks = (as_id(it, place, "a chunk ID") for it in row["relevant_chunk_ids"])
+        row["relevant_chunk_ids"] = dict.fromkeys(chunks, ours["grade"])
     if "reference_answer" in ours:
         row["reference_answer"] = str(ours["reference_answer"])
-    if flag := _FLAGS.get(str(ours.get("unanswerable", False)).lower(), ours.get("unanswerable")):
+    if flag := FLAGS.get(str(ours.get("unanswerable", False)).lower(), ours.get("unanswerable")):
         row["unanswerable"] = flag
     own = {name: _storable(it) for name, it in cells.items() if it not in (None, "")}
     return row | {name: value for name, value in own.items() if field_name(name) not in FIELDS}
@@ -120,31 +147,39 @@ def _row(record: Record, finder: Finder) -> Row:
 
 def _labels(ours: Row, finder: Finder, place: str) -> Row:
     named = ours.get("expected_doc_ids", [])
+    numbers: Row = {name: _number(ours[name]) for name in ("grade", "start") if name in ours}
+    docs: dict[str, Any] | list[str]
     if isinstance(named, dict):
-        return {"expected_doc_ids": {finder.by_name(name): grade for name, grade in named.items()}}
-    one_document = isinstance(named, str) and finder.by_name(named) in finder.pages
-    docs = [
-        finder.by_name(as_id(it, place, "doc_id"))
-        for it in listed(named, "" if one_document else ",;|\n")
-    ]
-    numbers = {name: _number(ours[name]) for name in ("grade", "start") if name in ours}
-    if not (quotes := listed(ours.get("evidence", []), "")):
-        graded = dict.fromkeys(docs, numbers["grade"]) if "grade" in numbers else docs
-        return {"expected_doc_ids": graded} if docs else {}
-    homes = docs * len(quotes) if len(docs) == 1 else [UNKNOWN_DOCUMENT] * len(quotes)
-    evidence = [
-        quote
-        if isinstance(quote, dict)
-        else {"doc_id": home, "quote": _HOP.sub("", str(quote))} | numbers
-        for home, quote in zip(homes, quotes, strict=True)
-    ]
-    return ({"expected_doc_ids": docs} if len(docs) > 1 else {}) | {"evidence": evidence}
+        docs = {as_id(name, place, "doc_id"): grade for name, grade in named.items()}
+    else:
+        whole = isinstance(named, str) and finder.is_one_name(named, _BETWEEN_DOCUMENTS)
+        items = listed(named, "" if whole else _BETWEEN_DOCUMENTS)
+        docs = [as_id(it, place, "doc_id") for it in items]
+        docs = dict.fromkeys(docs, numbers["grade"]) if "grade" in numbers else docs
+    home = next(iter(docs)) if len(docs) == 1 else UNKNOWN_DOCUMENT
+    evidence = [_evidence(it, home, numbers, place) for it in listed(ours.get("evidence", []), "")]
+    implied = not isinstance(named, dict) and any([it["doc_id"]] == list(docs) for it in evidence)
+    labels = {"expected_doc_ids": None if implied else docs, "evidence": evidence}
+    return {name: value for name, value in labels.items() if value}
+
+
+def _evidence(item: object, home: str, numbers: Row, place: str) -> Row:
+    given = item if isinstance(item, dict) else {"quote": _HOP.sub("", str(item))}
+    row = {"doc_id": home} | {
+        spelt if (spelt := field_name(str(name))) in EVIDENCE_FIELDS else str(name): value
+        for name, value in given.items()
+        if value not in (None, "")
+    }
+    if "quote" not in row:
+        raise UserError(f"{place}: the evidence {item!r} has no quote. Add it.")
+    row |= {"doc_id": as_id(row["doc_id"], place, "doc_id"), "quote": str(row["quote"])}
+    return row | {name: value for name, value in numbers.items() if name not in row}
 
 
 def _merge(first: Row, more: Row) -> None:
     for name, value in more.items():
         old = first.setdefault(name, value)
-        if name == "expected_doc_ids" and dict in (type(old), type(value)):
+        if name in ("expected_doc_ids", "relevant_chunk_ids") and dict in (type(old), type(value)):
             graded = (
                 it if isinstance(it, dict) else dict.fromkeys(it or [], 1) for it in (old, value)
             )
