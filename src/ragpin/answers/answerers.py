@@ -14,7 +14,7 @@ from ragpin.answers.support import Context
 from ragpin.errors import UserError
 from ragpin.external.settings import Request
 from ragpin.llm.client import Client
-from ragpin.llm.replies import Prompt, record, text
+from ragpin.llm.replies import Prompt, record
 from ragpin.progress import track
 from ragpin.text.digest import digest
 from ragpin.text.wording import excerpt
@@ -47,8 +47,7 @@ def answer_all(
     cwd: Path,
 ) -> list[Answer]:
     """`source` is the prompt, or a hash of the team's code. Rows that may have cost are reused."""
-    made_with = digest([settings.identity, settings.target, settings.cmd, settings.url, source])
-    keys = [digest([made_with, case.query, case.contexts]) for case in cases]
+    keys = answer_keys(cases, settings, source)
     if settings.kind == "extractive":
         texts = map(extract, track(cases, "Answering", len(cases)))
         return [Answer(VERSION, case.id, *it) for case, *it in zip(cases, keys, texts, strict=True)]
@@ -77,6 +76,11 @@ def answer_all(
     ]
 
 
+def answer_keys(cases: list[Case], settings: AnswerSettings, source: str) -> list[str]:
+    made_with = digest([settings.identity, settings.target, settings.cmd, settings.url, source])
+    return [digest([made_with, case.query, case.contexts]) for case in cases]
+
+
 def extract(case: Case) -> str:
     """The sentences that share most with the question."""
     context = Context(case.contexts)
@@ -99,7 +103,7 @@ def check_prompt(prompt: str, name: object) -> str:
 def _prompt(template: str, case: Case) -> Prompt[_Answered]:
     values = {"query": case.query, "context": "\n\n".join(case.contexts)}
     filled = re.sub(r"\{(query|context)\}", lambda found: values[found[1]], template)
-    return Prompt("Do as the user asks.", filled, record(answer=text(4000)), _Answered)
+    return Prompt("Do as the user asks.", filled, record(answer={"type": "string"}), _Answered)
 
 
 def _own(
@@ -125,8 +129,9 @@ def _own(
             raise UserError(
                 f'it returned {excerpt(repr(reply))}. Return a string, or {{"answer": …}}.'
             )
-        client.cache.put({request.key: answer.encode()})
-        return answer
+        encoded = answer.encode(errors="replace")  # JSON can hold half a surrogate pair
+        client.cache.put({request.key: encoded})
+        return encoded.decode()
 
     return answers | dict(
         zip(requests, call_all(settings, list(requests.values()), read, cwd), strict=True)

@@ -39,7 +39,9 @@ class _Relevance(msgspec.Struct):
 
 
 _CLAIM = record(reason=text(200), supported={"type": "boolean"})
-_RELEVANCE = record(reason=text(200), score={"type": "number", "minimum": 0, "maximum": 1})
+# llama.cpp holds a model to a list of numbers, and not to a range.
+_SCORE = {"type": "number", "enum": [tenths / 10 for tenths in range(11)]}
+_RELEVANCE = record(reason=text(200), score=_SCORE)
 
 
 def judge_identity(settings: JudgeSettings) -> str:
@@ -56,7 +58,7 @@ def judge_all(
     """A verdict for each case. One that is stored is reused, unless it is unscored."""
     judge = judge_identity(settings)
     keys = [digest([judge, case.query, case.contexts, case.answer]) for case in cases]
-    rows = {row.key: row for row in stored}
+    rows = {row.key: row for row in stored if not row.abstained}
     new, failed = {}, {}
     for key, case in zip(keys, cases, strict=True):
         if not claims(case.answer or ""):
@@ -77,7 +79,7 @@ def judge_all(
         for batch, ask in ((new, model.ask), (failed, model.ask_again)):
             replies = zip(batch, ask([_prompt(case) for case in batch.values()]), strict=True)
             rows |= {key: _verdict(key, batch[key], reply) for key, reply in replies if reply}
-    for key, case in new.items():
+    for key, case in (new | failed).items():
         if not any(map(str.strip, case.contexts)) and not rows[key].problem:
             rows[key].faithfulness = Score(0, "It states facts, and there was no context.")
     return [

@@ -1,11 +1,12 @@
 """The one model client, for any OpenAI-compatible server."""
 
-import json
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
 
 from ragpin.errors import UserError
 from ragpin.external.keys import without_key
@@ -26,6 +27,8 @@ DEFAULT_MAX_TOKENS = 2048
 # So many calls in a row that got no reply, each after the SDK's retries, mean a dead server.
 MOST_FAILURES_IN_A_ROW = 5
 NO_CALLS = "RAGPIN_NO_CALLS"
+# A shorter key is a placeholder such as "ollama", which a reply may hold as a word.
+SHORTEST_SECRET = 12
 
 
 class Estimate(Exception):
@@ -47,6 +50,7 @@ class Client:
         self.spent = Counter[str]()
         self._options: dict[str, Any] = {"temperature": 0}
         self._failures = 0
+        self._has_replied = False
         self._lock = Lock()
 
     def ask(self, prompts: list[Prompt[T]]) -> list[Reply[T]]:
@@ -58,6 +62,7 @@ class Client:
             for key, it in self.cache.get(by_key).items()
         }
         replies = {key: reply for key, reply in cached.items() if not reply.problem}
+        self._has_replied |= bool(replies)
         if missing := {key: prompt for key, prompt in by_key.items() if key not in replies}:
             self._afford(list(missing.values()))
             replies.update(zip(missing, self._call_all(missing), strict=True))
@@ -118,31 +123,36 @@ class Client:
             )
         except (openai.APIStatusError, openai.APITimeoutError) as error:
             status = getattr(error, "status_code", None)
-            if status == 400 and options and "temperature" in str(error):
+            if status == 400 and options and "temperature" in str(error.body):
                 self._options = {}  # reasoning models take none
                 return self._call(client, prompt)
             with self._lock:
                 self.spent["calls"] += 1
-                self._failures += 1
+                # A server that takes other prompts and rejects this one, as too long, is alive.
+                self._failures += not (status == 400 and self._has_replied)
                 dead = self._failures >= MOST_FAILURES_IN_A_ROW
-            if dead or status in (401, 402, 403, 404) or "insufficient_quota" in str(error):
+            if dead or status in (401, 402, 403, 404) or "insufficient_quota" in str(error.body):
                 raise
             return Reply(
                 problem=excerpt(without_key(f"the server failed: {error}", client.api_key), 200)
             )
+        text, key = response.text, client.api_key
         try:
-            body = json.loads(without_key(response.text, client.api_key))
-        except ValueError:
+            body = msgspec.json.decode(
+                text.replace(key, "[key]") if len(key) >= SHORTEST_SECRET else text
+            )
+        except msgspec.DecodeError:
             body = None
-        usage = (body.get("usage") if isinstance(body, dict) else None) or {}
+        usage = body.get("usage") if isinstance(body, dict) else None
         with self._lock:
-            self._failures = 0
+            self._failures, self._has_replied = 0, True
             self.spent["calls"] += 1
             for ours, theirs in (
                 ("input tokens", "prompt_tokens"),
                 ("output tokens", "completion_tokens"),
             ):
-                self.spent[ours] += usage.get(theirs) or 0
+                if isinstance(usage, dict) and isinstance(usage.get(theirs), int):
+                    self.spent[ours] += usage[theirs]
         return read_reply(body, prompt.shape)
 
     def _request(self, prompt: Prompt[T]) -> dict[str, Any]:
@@ -162,4 +172,6 @@ class Client:
             return list(self.ask(prompts))
         except UserError as error:
             log.info("Earlier failures were not tried again: %s", error)
-            return [None] * len(prompts)
+        except Estimate:
+            pass  # it would hide the new work, which is what an estimate is about
+        return [None] * len(prompts)

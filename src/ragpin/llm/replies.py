@@ -21,6 +21,7 @@ def record(**properties: Schema) -> Schema:
 
 
 def text(longest: int) -> Schema:
+    """For short texts only: with a limit in the thousands, llama.cpp fails."""
     return {"type": "string", "maxLength": longest}
 
 
@@ -68,13 +69,16 @@ def read_reply(body: Any, shape: type[T]) -> Reply[T]:
 
 def read_content(content: str, shape: type[T]) -> Reply[T]:
     """The whole content, or else what follows the model's thinking, without fences."""
-    after_thinking = content.partition("</think>")[2] or content
+    *thinking, after_thinking = content.split("</think>", 1)
+    if not thinking and content.lstrip().startswith("<think>"):
+        after_thinking = ""  # a draft is no reply
+    problem = "the reply is not JSON"
     fenced = re.search(r"```(?:json)?(.*)```", after_thinking, re.DOTALL | re.IGNORECASE)
     for candidate in (content, after_thinking, fenced[1] if fenced else ""):
         try:
             return Reply(msgspec.json.decode(candidate, type=shape), raw=content)
         except msgspec.ValidationError as error:
-            return Reply(problem=f"the reply does not fit: {error}", raw=content)
+            problem = f"the reply does not fit: {error}"  # or thinking began with a number
         except msgspec.DecodeError:
             continue
-    return Reply(problem="the reply is not JSON", raw=content)
+    return Reply(problem=problem, raw=content)

@@ -67,12 +67,19 @@ def generate(
     corpus: Corpus, settings: SynthSettings, client: Client, stored: list[Row]
 ) -> list[Row]:
     """The first row also lists the passages that gave nothing, so that a clone need not ask."""
+    if not settings.count:
+        return []
     writer = _Writer(corpus, settings, client, stored)
     passages = list(by_hash(corpus, settings.seed))
     passages = [it for it in passages if it.end - it.start >= SHORTEST_PASSAGE] or passages
     reach = writer.keep(passages)
     # Passages among those that were sampled before belong to new or edited documents.
-    writer.ask([it for it in passages[:reach] if not writer.has_seen(it)])
+    new = [it for it in passages[:reach] if not writer.has_seen(it)]
+    while new and (room := writer.room()) > 0:
+        writer.ask(new[:room])
+        del new[:room]
+    if new:
+        log.warning("%s new passages got no queries. Raise synth.count.", f"{len(new):,}")
     if len(writer.rows) < TOP_UP_BELOW * settings.count and (not reach or not writer.gave_up):
         for _ in range(MOST_ROUNDS):
             wanted = math.ceil(max(settings.count - len(writer.rows), 0) / USUAL_PER_PASSAGE)
@@ -92,6 +99,7 @@ class _Writer:
         self.stored = defaultdict[str, list[Row]](list)
         self.was_empty: dict[str, str] = {}
         self.gave_up = False
+        self.most = int(TRIM_ABOVE * settings.count) + MOST_PER_PASSAGE
         for row in stored:
             if row.get("generator") == self.generator:
                 self.stored[row["passage"]].append(row)
@@ -104,9 +112,14 @@ class _Writer:
     def has_seen(self, passage: Passage) -> bool:
         return _key(passage) in self.stored or _key(passage) in self.was_empty
 
+    def room(self) -> int:
+        """For how many more passages, so that the next run has nothing to trim."""
+        failed = sum(why == "failed" for why in self.empty.values())
+        return (self.most - len(self.rows)) // MOST_PER_PASSAGE - failed
+
     def keep(self, passages: list[Passage]) -> int:
         """Take over the stored rows, and return how far down the passages they reach."""
-        many = sum(map(len, self.stored.values())) > TRIM_ABOVE * self.settings.count
+        many = sum(map(len, self.stored.values())) > self.most
         reach, failed = 0, []
         for at, passage in enumerate(passages, 1):
             if many and len(self.rows) >= self.settings.count:

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from ragpin.answers.answerers import DEFAULT_PROMPT, answer_all, check_prompt
+from ragpin.answers.answerers import DEFAULT_PROMPT, answer_all, answer_keys, check_prompt
 from ragpin.answers.cases import Answer, Case
 from ragpin.answers.contexts import contexts_of
 from ragpin.corpus.readers import Corpus
@@ -27,14 +27,21 @@ def cases_of(
 
 
 def answers_for(project: Project, cases: list[Case], estimating: bool = False) -> list[Answer]:
-    settings = project.params.answer
-    if settings.kind == "llm" and settings.prompt:
-        source = check_prompt(read_text(project.root / settings.prompt), settings.prompt)
-    elif settings.is_own:
-        source = digest(fingerprint.after(project, "answer", {}))
-    else:
-        source = DEFAULT_PROMPT
+    settings, source = project.params.answer, _source(project)
     stored = [] if settings.kind == "extractive" else read_kept(project.answers, Answer)
     return answer_all(
         cases, settings, lambda: project.client("answer", estimating), stored, source, project.root
     )
+
+
+def kept_answers(project: Project, cases: list[Case]) -> list[Answer | None]:
+    """For each case, the committed row that still holds."""
+    stored = {row.key: row for row in read_kept(project.answers, Answer)}
+    return [stored.get(key) for key in answer_keys(cases, project.params.answer, _source(project))]
+
+
+def _source(project: Project) -> str:
+    settings = project.params.answer
+    if settings.kind == "llm" and settings.prompt:
+        return check_prompt(read_text(project.root / settings.prompt), settings.prompt)
+    return digest(fingerprint.after(project, "answer", {})) if settings.is_own else DEFAULT_PROMPT

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ragpin.answers.cases import Answer, Verdict
+from ragpin.answers.cases import Verdict
 from ragpin.answers.judges import judge_all
 from ragpin.llm.client import Estimate
 from ragpin.project.rows import read_kept
 from ragpin.synth import questions
-from ragpin.workflows.answering import answers_for, cases_of
+from ragpin.workflows.answering import answers_for, cases_of, kept_answers
 from ragpin.workflows.workspace import Workspace
 
 # Stands in for an answer that has yet to be written.
@@ -50,9 +50,8 @@ def estimate(workspace: Workspace) -> list[Cost]:
         if params.answer.is_own
         else attempt("answer", lambda: answers_for(project, cases, True))
     )
-    known = {row.id: row.answer for row in rows or read_kept(project.answers, Answer)}
-    for case in cases:
-        case.answer = known.get(case.id) or _USUAL_ANSWER
+    for case, row in zip(cases, rows or kept_answers(project, cases), strict=True):
+        case.answer = row.answer if row else _USUAL_ANSWER
     if params.judge.kind == "llm":
         verdicts = read_kept(project.verdicts, Verdict)
         attempt(
