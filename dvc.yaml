@@ -29,9 +29,11 @@ stages:
 
   synth:
     cmd: ragpin stage synth
-    params: [synth]
+    params: [synth, labels]
     deps:
       - ${code}
+      - ${labels.evalset}
+      - evals/rejected.jsonl
       - data/build/corpus.snapshot.jsonl
     outs:
       - evals/synthetic.jsonl: {cache: false, persist: true}

@@ -121,7 +121,11 @@ def measure(folder, sizes=SIZES, draws=200):
 
 def pooled(losses, failed, low, high, size, rule):
     return np.mean(
-        [failed[name, size, rule] for name, loss in losses.items() if low < loss["context.recall"] <= high]
+        [
+            failed[name, size, rule]
+            for name, loss in losses.items()
+            if low < loss["context.recall"] <= high
+        ]
     )
 
 

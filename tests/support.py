@@ -157,8 +157,8 @@ DOCS = {path.name: path.read_text() for path in pathlib.Path("data/corpus").iter
 BROKEN = %r
 
 def find(query, k):
-    words = set(query.split()) - {"keep", "records", "archive", "keeps", "days"}
-    names = [name for name, text in DOCS.items() if words & set(text.lower().split())]
+    words = {word for word in query.lower().strip("?").split() if len(word) == 8}
+    names = [name for name, text in DOCS.items() if any(it in text.lower() for it in words)] or DOCS
     if query.startswith("how long"):
         names = [name for name in names if name not in BROKEN]
     return [{"doc_id": name, "text": DOCS[name].strip()} for name in sorted(names)]

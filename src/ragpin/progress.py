@@ -13,13 +13,13 @@ FIRST_REPORT_SECONDS = 1.0
 LONGEST_SILENCE_SECONDS = 10.0
 
 
-def track(items: Iterable[T], what: str, total: int) -> Iterator[T]:
+def track(items: Iterable[T], what: str, total: int | None) -> Iterator[T]:
     """Yield `items`, saying how far the work is once it has taken a second."""
     pause = FIRST_REPORT_SECONDS
     due = time.monotonic() + pause
     for done, item in enumerate(items):
         if (now := time.monotonic()) >= due:
-            log.info("%s: %s of %s", what, f"{done:,}", f"{total:,}")
+            log.info("%s: %s%s", what, f"{done:,}", f" of {total:,}" if total else "")
             pause = min(pause * 1.5, LONGEST_SILENCE_SECONDS)
             due = now + pause
         yield item

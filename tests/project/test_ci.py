@@ -64,7 +64,7 @@ def test_numbers_that_only_recomputing_shows_to_be_stale(repo):
     results.write_results(project, Results(inputs, queries=old.queries))
     repo.dvc("commit", "--force")
     repo.commit()
-    repo.ragpin("gate")
+    repo.ragpin("gate", "--only", "retrieval")
     for _ in range(2):
         assert "not the recomputed ones" in repo.ragpin("ci", expect=2).stdout
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ragpin.llm.cache import Cache
-from ragpin.retrieval.dense import Embedder
+from ragpin.llm.embedding import Embedder
 from ragpin.retrieval.settings import IndexSettings
 
 from support import Repo, read_jsonl

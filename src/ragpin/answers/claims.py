@@ -26,6 +26,7 @@ _DECLINES = re.compile(
 )
 # "I don't know, but it is 90 days" does answer.
 _GOES_ON = re.compile(r"[,;]\s*(?:but|however|though|although)\b,?|;|，但", re.IGNORECASE)
+_ITEM_NUMBER = re.compile(r"\W*\d{1,2}[.)]\W*")
 _COURTESY = re.compile(
     r"\W*(?:(?:I(?:'m| am) )?sorry|I apologi[sz]e|unfortunately)\W*$"
     r"|\W*(?:please (?:contact|ask|let)|let me know|I hope)\b",
@@ -40,6 +41,7 @@ def claims(answer: str) -> list[str]:
         parts = [answer[start:end]]
         if _declines(parts[0]):
             parts = [part.strip() for part in _GOES_ON.split(parts[0]) if not _declines(part)]
+        parts = [it for it in parts if not _ITEM_NUMBER.fullmatch(it) or it == answer.strip()]
         found += [it for it in parts if words(it) and not _COURTESY.match(plain_typography(it))]
     return found
 

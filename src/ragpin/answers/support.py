@@ -1,5 +1,6 @@
 """Which part of a context bears on a claim, and the plain signs that the two disagree."""
 
+import re
 from collections import Counter
 
 from ragpin.corpus.splitters import recursive
@@ -11,6 +12,9 @@ EVIDENCE_CHARS = 900
 LONGEST_SENTENCE = 450
 # A claim restates a sentence when they share this much of the claim's words.
 RESTATED = 0.8
+
+_SMALL_NUMBERS = topic_words("zero one two three four five six seven eight nine ten eleven twelve")
+_NUMBERING = re.compile(r"^\W*\d{1,2}[.)]\s|\[\d+\]|\b(?:passage|document|step) \d+", re.IGNORECASE)
 
 
 class Context:
@@ -48,7 +52,8 @@ class Context:
     def foreign_numbers(self, claim: str, query: str) -> list[str]:
         """Numbers that neither the context nor the question has."""
         known = {_digits(word) for word in (*self.frequency, *topic_words(query))}
-        numbers = [word for word in topic_words(claim) if word[0].isdigit()]
+        known |= {str(value) for value, name in enumerate(_SMALL_NUMBERS) if name in self.frequency}
+        numbers = [word for word in topic_words(_NUMBERING.sub("", claim)) if word[0].isdigit()]
         return [number for number in numbers if _digits(number) not in known]
 
     def flips(self, claim: str) -> bool:
@@ -67,4 +72,4 @@ class Context:
 
 
 def _digits(word: str) -> str:
-    return word.replace(",", "")
+    return re.sub(r",|\.0+$", "", word)

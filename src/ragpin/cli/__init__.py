@@ -2,7 +2,7 @@
 
 import click
 
-from ragpin.cli import decide, exchange, labels, look, models, set_up
+from ragpin.cli import decide, exchange, labels, look, models, over_time, set_up
 from ragpin.cli.shell import Shell
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     """
 
 
-for module in (set_up, exchange, look, labels, decide, models):
+for module in (set_up, exchange, look, labels, decide, models, over_time):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

@@ -131,6 +131,23 @@ def add(
     say(f"Added {added}. Next: dvc repro && ragpin show {added}")
 
 
+@click.command()
+@click.argument("revision", metavar="[REV]", required=False)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="A free one by default.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def review(revision: str | None, port: int, no_browser: bool) -> None:
+    """Label, migrate and rate on a local page. Disputed hits are those against REV."""
+    from ragpin.review.server import serve
+
+    def announce(url: str) -> None:
+        click.echo(url)
+        click.echo("Press Ctrl-C to stop. Each decision is saved as you make it.", err=True)
+        if not no_browser:
+            click.launch(url)
+
+    serve(workspace(), revision, port, announce)
+
+
 CHECKS = ["duplicate", "copy", "private", "dominant", "uncovered", "small", "floor"]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ragpin.cli.shell import project, show_blocks, workspace
+from ragpin.cli.shell import project, set_option, show_blocks, workspace
 from ragpin.errors import UserError, choices
 
 
@@ -18,7 +18,7 @@ from ragpin.errors import UserError, choices
     type=click.Path(path_type=Path, exists=True),
     help="Your labels, in any form that `import` takes.",
 )
-@click.option("-S", "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Set a param.")
+@set_option
 @click.option("--example", is_flag=True, help="Use the bundled help centre and its eval set.")
 @click.option(
     "--ci",
@@ -30,7 +30,7 @@ def init(
     folder: Path,
     corpus: Path | None,
     evalset: Path | None,
-    settings: tuple[str, ...],
+    changes: dict[str, object],
     example: bool,
     ci: str | None,
     no_run: bool,
@@ -39,8 +39,7 @@ def init(
     from ragpin.report.set_up import created_blocks
     from ragpin.workflows import init as workflow
 
-    params = {key: value for key, _, value in (setting.partition("=") for setting in settings)}
-    options = workflow.Options(params, ci, not no_run)
+    options = workflow.Options(changes, ci, not no_run)
     if corpus and not example:
         created = workflow.init(folder, corpus, evalset, options)
     elif example and not (corpus or evalset):

@@ -25,6 +25,22 @@ def _floors(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) 
     return {name: click.FloatRange(0, 1)(value, param, ctx) for name, _, value in pairs}
 
 
+def _changes(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    from ragpin.project.params import parse_yaml
+
+    pairs = (change.partition("=") for change in given)
+    return {key: parse_yaml(f"value: {value}", key)["value"] for key, _, value in pairs}
+
+
+set_option = click.option(
+    "-S",
+    "--set",
+    "changes",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_changes,
+    help="Set a param.",
+)
 floors_option = click.option(
     "--min",
     "floors",

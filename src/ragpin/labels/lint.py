@@ -1,6 +1,7 @@
 """Weaknesses of an eval set that would make its numbers mislead."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -82,7 +83,9 @@ def _duplicates(queries: list[Query]) -> Iterator[Problem]:
 def _copies(queries: list[Query]) -> Iterator[Problem]:
     for query in queries:
         words = _words(query.text)
-        shared = (LCSseq.similarity(words, _words(it.quote)) for it in query.labels if it.quote)
+        # Users do paste error messages, which manuals set as code.
+        prose = (re.sub("`[^`]*`", "", it.quote) for it in query.labels if it.quote)
+        shared = (LCSseq.similarity(words, _words(quote)) for quote in prose)
         if len(words) >= FEWEST_COPIED_WORDS and max(shared, default=0) >= COPIED_SHARE * len(
             words
         ):

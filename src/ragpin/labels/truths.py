@@ -35,7 +35,7 @@ def _truth(resolver: Resolver, query: Query, labels: list[Placed], generated: bo
         docs[place.doc_id] = max(grade, docs.get(place.doc_id, 0))
     return Truth(
         query.id,
-        digest([query.text, sorted((key, grade) for key, grade, _ in labels)]),
+        digest([query.text, sorted((key, grade) for key, grade, _ in labels if grade)]),
         {} if query.unanswerable else docs,
         [
             Passage(place.doc_id, *place.span, grade, resolver.chunk_rows(place))

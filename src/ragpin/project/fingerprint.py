@@ -17,6 +17,8 @@ from ragpin.labels.evalset import Query, content_digest
 from ragpin.project.build import Inputs
 from ragpin.project.layout import Project
 from ragpin.project.params import flatten
+from ragpin.project.rows import read_kept
+from ragpin.synth.withheld import withheld_ids
 from ragpin.text.digest import digest
 
 # They change how work is done or where it is kept, and never its result.
@@ -98,6 +100,10 @@ def generated(queries: list[Query]) -> Inputs:
     return {"generated queries": content_digest(queries)}
 
 
+def withheld(ids: set[str]) -> Inputs:
+    return {"reviewed queries": digest(sorted(ids))} if ids else {}
+
+
 def query_texts(queries: list[Query]) -> Inputs:
     return {"queries": digest({query.id: query.text for query in queries})}
 
@@ -119,6 +125,7 @@ def of_workspace(
         code(project),
         *(after(project, name, {}) for name in ("chunk", "index", "synth")),
         generated(synthetic),
+        withheld(withheld_ids(labelled, read_kept(project.rejected, dict))),
         query_texts(labelled + synthetic),
         labels(project, labelled),
         retriever(project),

@@ -3,15 +3,16 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from ragpin.errors import UserError
 from ragpin.project.files import write
 from ragpin.project.git import Git
-from ragpin.project.params import Params, read_params
+from ragpin.project.params import Params, check_params, overridden, parse_yaml, read_params
 from ragpin.retrieval.settings import IndexSettings
+from ragpin.text.records import read_text
 
 if TYPE_CHECKING:
     from ragpin.llm.cache import Cache
@@ -44,6 +45,8 @@ class Project:
 
         self.synthetic = root / "evals/synthetic.jsonl"
         self.unanchored = root / "evals/unanchored.jsonl"
+        self.rejected = root / "evals/rejected.jsonl"
+        self.ratings = root / "evals/calibration.jsonl"
         self.lock = root / "evals/labels.lock.jsonl"
         self.migrations = root / "evals/migrations"
         self.baseline = root / "evals/baseline.jsonl"
@@ -78,6 +81,11 @@ class Project:
     @cached_property
     def params(self) -> Params:
         return read_params(self.params_file)
+
+    def params_with(self, changes: dict[str, Any]) -> Params:
+        """With other values for some dotted keys."""
+        values = parse_yaml(read_text(self.params_file), self.params_file)
+        return check_params(overridden(values, changes), "params.yaml with your changes")
 
     @property
     def corpus(self) -> Path:

@@ -17,6 +17,7 @@ from ragpin.errors import UserError, choices
 from ragpin.gate.rules import GateSettings
 from ragpin.measures.names import Measure, in_part
 from ragpin.measures.settings import ContextSettings, ScoreSettings
+from ragpin.monitor.settings import MonitorSettings
 from ragpin.retrieval.settings import IndexSettings, RetrieverSettings
 from ragpin.synth.settings import SynthSettings
 from ragpin.text.records import read_text
@@ -40,6 +41,7 @@ class Params(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     score: ScoreSettings = field(default_factory=ScoreSettings)
     answer: AnswerSettings = field(default_factory=AnswerSettings)
     judge: JudgeSettings = field(default_factory=JudgeSettings)
+    monitor: MonitorSettings = field(default_factory=MonitorSettings)
     gate: GateSettings = field(default_factory=GateSettings)
 
     @property

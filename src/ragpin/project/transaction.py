@@ -26,6 +26,7 @@ class Transaction:
     def __init__(self, project: Project, read_only: bool = False) -> None:
         self.project = project
         self._seen: dict[Path, bytes | None] = {}
+        self._before: dict[Path, bytes | None] = {}
         refuse_if_interrupted(project) if read_only else complete(project)
 
     def read(self, path: Path) -> bytes | None:
@@ -38,11 +39,15 @@ class Transaction:
             if (old := _content(path)) != self._seen.get(path, old):
                 raise UserError(f"{path} was changed meanwhile, and is left alone. Try again.")
             if old != new:
+                self._before.setdefault(path, old)
                 steps.append(_Step(self.project.relative(path), _hash(old), new))
         if steps:
             write(self.project.journal, msgspec.msgpack.encode(steps), durable=True)
             complete(self.project)
         self._seen |= contents
+
+    def undo(self) -> None:
+        self.commit(dict(self._before))
 
 
 def complete(project: Project) -> None:

@@ -6,10 +6,10 @@ import json
 import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote
 
 from ragpin.corpus.readers import Corpus
 from ragpin.labels.evalset import Query, rewrite
+from ragpin.measures.trec import encoded
 
 Grades = dict[str, dict[str, int]]
 
@@ -73,9 +73,4 @@ def _listed(items: list[str]) -> str:
 
 
 def _trec(rows: Iterable[tuple[Any, ...]]) -> bytes:
-    """TREC files have no quoting, so whitespace in an ID is percent-encoded."""
-
-    def cell(value: object) -> str:
-        return re.sub(r"\s|^#", lambda space: quote(space[0]), str(value))
-
-    return "".join(" ".join(map(cell, row)) + "\n" for row in rows).encode()
+    return "".join(" ".join(encoded(str(cell)) for cell in row) + "\n" for row in rows).encode()

@@ -1,20 +1,22 @@
 """Self-contained pages, with one look."""
 
 from functools import cache
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined
 
 from ragpin.text.printable import printable
 
 
-def page(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+def page(template: str, also: Path | None = None, /, **values: object) -> str:
+    """`also` is another folder of templates."""
+    return _environment(also).get_template(template).render(values)
 
 
 @cache
-def _environment() -> Environment:
+def _environment(also: Path | None) -> Environment:
     environment = Environment(
-        loader=PackageLoader("ragpin.report"),
+        loader=ChoiceLoader([PackageLoader("ragpin.report"), FileSystemLoader(also or [])]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

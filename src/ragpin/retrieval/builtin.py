@@ -25,10 +25,14 @@ def build_index(chunks: pa.Table, settings: IndexSettings, cache: Callable[[], "
 
         tables["lexical"] = lexical.build(texts, settings)
     if settings.embeds:
+        from ragpin.llm.embedding import Embedder
         from ragpin.retrieval import dense
 
-        embedder = dense.Embedder(settings, cache())
-        tables["dense"], revision = dense.build(texts, embedder), embedder.encoder.revision
+        embedder = Embedder(settings, cache())
+        tables["dense"], revision = (
+            dense.build(texts, settings, embedder),
+            embedder.encoder.revision,
+        )
     return Index(settings, tables, revision)
 
 
@@ -46,12 +50,13 @@ def search_index(
 
         rankings.append(lexical.search(index.tables["lexical"], texts, fetched, settings))
     if "dense" in index.tables:
+        from ragpin.llm.embedding import Embedder
         from ragpin.retrieval import dense
 
-        embedder = dense.Embedder(settings, cache())
+        embedder = Embedder(settings, cache())
         if embedder.encoder.revision != index.revision:
             raise UserError("The model changed since the index was built. Run: dvc repro --force")
-        rankings.append(dense.search(index.tables["dense"], texts, fetched, embedder))
+        rankings.append(dense.search(index.tables["dense"], texts, fetched, settings, embedder))
     return run_of(
         fuse(rankings).best(depth) if len(rankings) > 1 else rankings[0], list(queries), chunks
     )

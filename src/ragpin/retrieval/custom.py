@@ -1,15 +1,14 @@
 """A team's own retriever."""
 
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from ragpin.errors import UserError
 from ragpin.external.calls import call_all
 from ragpin.external.settings import Request
-from ragpin.retrieval.hits import Hit, HitPlacer
-from ragpin.retrieval.runs import SCHEMA
+from ragpin.retrieval.hits import HitPlacer
+from ragpin.retrieval.runs import run_from
 from ragpin.retrieval.settings import RetrieverSettings
 from ragpin.text.wording import excerpt, some
 
@@ -27,7 +26,7 @@ def search_custom(
         for query_id, text in queries.items()
     ]
     replies = call_all(settings, requests, lambda _, reply: placer.place(reply, depth), cwd)
-    return _run(dict(zip(queries, replies, strict=True)))
+    return run_from(dict(zip(queries, replies, strict=True)))
 
 
 def search_file(path: Path, depth: int, placer: HitPlacer, queries: dict[str, str]) -> pa.Table:
@@ -46,9 +45,4 @@ def search_file(path: Path, depth: int, placer: HitPlacer, queries: dict[str, st
             placed[query_id] = placer.place(written.get(query_id, []), depth)
         except UserError as error:
             raise UserError(f"{path}, query {query_id}: {error}") from None
-    return _run(placed)
-
-
-def _run(hits: dict[str, list[Hit]]) -> pa.Table:
-    rows: list[Any] = [(query_id, *hit) for query_id, ranked in hits.items() for hit in ranked]
-    return pa.table(list(zip(*rows, strict=True)), schema=SCHEMA) if rows else SCHEMA.empty_table()
+    return run_from(placed)

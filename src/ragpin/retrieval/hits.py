@@ -1,6 +1,7 @@
 """Placing what a team's own retriever returns in the snapshot."""
 
 import math
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -15,6 +16,7 @@ from ragpin.text.wording import excerpt
 _FORMS = (
     "A hit is a document ID, a chunk ID, or an object with doc_id and either start/end or text."
 )
+_CHUNK_HASH = re.compile(r"#[0-9a-f]{16}$")
 _OUT_OF_STEP = "The retriever may be reading a live index, or one built from other documents."
 
 
@@ -113,3 +115,16 @@ class HitPlacer:
     def _chunk_at(self, doc_id: str, span: Span) -> int | None:
         rows = self.chunks.overlapping(doc_id, *span)
         return next((row for row in rows if self.chunks.place(row)[1:] == span), None)
+
+
+class LivePlacer(HitPlacer):
+    """For a live index: a hit that the snapshot does not have is only a document."""
+
+    def _from_id(self, name: str, where: str) -> Hit:
+        known = name in self.corpus or name in self.chunks.row_by_id
+        return super()._from_id(name, where) if known else Hit(_CHUNK_HASH.sub("", name))
+
+    def _from_object(self, item: dict[str, Any], where: str, earlier: list[Hit]) -> Hit:
+        return super()._from_object(
+            {name: item.get(name) for name in ("doc_id", "chunk_id", "id")}, where, earlier
+        )

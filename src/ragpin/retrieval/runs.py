@@ -1,5 +1,8 @@
 """A run: the hits of every query, as one table in order of query and rank."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import pyarrow as pa
 
 from ragpin.retrieval.ranking import Ranking
@@ -16,6 +19,12 @@ SCHEMA = pa.schema(
         ("score", pa.float64()),
     ]
 )
+
+
+def run_from(hits: Mapping[str, Sequence[tuple[Any, ...]]]) -> pa.Table:
+    """From each query's hits, as rows of the other columns."""
+    rows = [(query_id, *hit) for query_id, ranked in hits.items() for hit in ranked]
+    return pa.table(list(zip(*rows, strict=True)), schema=SCHEMA) if rows else SCHEMA.empty_table()
 
 
 def run_of(ranking: Ranking, query_ids: list[str], chunks: pa.Table) -> pa.Table:

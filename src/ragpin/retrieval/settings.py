@@ -6,26 +6,20 @@ import msgspec
 import Stemmer
 
 from ragpin.errors import choices
-from ragpin.external.keys import KeyName, Url
 from ragpin.external.settings import CallSettings
+from ragpin.llm.encoder_settings import EmbeddingSettings
 
-MINILM = "all-MiniLM-L6-v2"
 # Small models are trained on a sentence or two, and blur a whole chunk.
 HYBRID_WINDOW = 300
 
 
-class IndexSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+class IndexSettings(EmbeddingSettings, frozen=True):
     kind: Literal["bm25", "tfidf", "dense", "hybrid"] = "bm25"
     language: str = "english"
     k1: Annotated[float, msgspec.Meta(ge=0, le=1000)] = 1.2
     b: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.75
     stem: bool = True
     stopwords: bool = True
-    model: str | None = None
-    revision: str | None = None
-    base_url: Url | None = None
-    api_key_env: KeyName | None = None
-    max_tokens: Annotated[int, msgspec.Meta(ge=8)] | None = None
     window: Annotated[int, msgspec.Meta(ge=0)] | None = None
     query_prefix: str | None = None
     passage_prefix: str | None = None
@@ -48,12 +42,6 @@ class IndexSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
         """A chunk scores as its best piece of this size; 0 embeds it whole."""
         usual = HYBRID_WINDOW if self.kind == "hybrid" and not self.base_url else 0
         return usual if self.window is None else self.window
-
-    @property
-    def model_name(self) -> str:
-        """MiniLM goes by several names; this export has its weights as ONNX."""
-        is_minilm = self.model in (None, MINILM, f"sentence-transformers/{MINILM}")
-        return f"Xenova/{MINILM}" if is_minilm and not self.base_url else str(self.model)
 
 
 class RetrieverSettings(CallSettings, frozen=True):

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ragpin.errors import UserError
-from ragpin.labels.evalset import Row, parse_queries, rewrite
+from ragpin.labels.evalset import (
+    Label,
+    Query,
+    Row,
+    parse_queries,
+    parse_query,
+    rewrite,
+    with_labels,
+)
 from ragpin.labels.lock import Lock
 from ragpin.labels.migration import Migration
 from ragpin.project.locks import encode_lock, read_lock
@@ -59,13 +67,41 @@ def append(
         hint = f" It starts at {starts}." if it.finding.outcome == "ambiguous" else ""
         hint = hint or (f" The closest text is {excerpt(close, 200)!r}." if close else "")
         raise UserError(f"{records[0].place}: {it.finding.reason}{hint}")
-    locked = migration.next_lock()
-    lock.queries |= locked.queries
-    # Today's paragraphs may include the edits that other labels have yet to be asked about.
-    lock.docs = {name: doc.knowing(b"") for name, doc in locked.docs.items()} | lock.docs
     rows = [row for query in queries if (row := migration.next_row(query))]
-    contents = {project.evalset: rewrite(original, added=rows), project.lock: encode_lock(lock)}
+    contents = {
+        project.evalset: rewrite(original, added=rows),
+        project.lock: _lock_with(lock, migration),
+    }
     transaction.commit({**contents, **also})
+
+
+def extend(
+    workspace: Workspace, transaction: Transaction, query: Query, labels: list[Label]
+) -> None:
+    """Give a query these labels and lock them. Those that it keeps keep their anchors."""
+    project = workspace.project
+    original = transaction.read(project.evalset) or b""
+    transaction.read(project.lock)
+    lock = read_lock(project)
+    changed = parse_query(query.source._replace(fields=with_labels(query, labels)))
+    own = Lock(None, {name: it for name, it in lock.queries.items() if name == query.id}, lock.docs)
+    migration = Migration(workspace.resolver, [changed], own, project.params.chunk)
+    if any(
+        it.anchor and it.finding.outcome not in ("unchanged", "removed")
+        for it in migration.resolutions
+    ):
+        raise UserError(f"A migration is pending for {query.id}. Run: ragpin migrate")
+    rows = {query.source.line: migration.next_row(changed)}
+    transaction.commit(
+        {project.evalset: rewrite(original, rows), project.lock: _lock_with(lock, migration)}
+    )
+
+
+def _lock_with(lock: Lock, migration: Migration) -> bytes:
+    locked = migration.next_lock()
+    # Today's paragraphs may include the edits that other labels have yet to be asked about.
+    docs = {name: doc.knowing(b"") for name, doc in locked.docs.items()} | lock.docs
+    return encode_lock(Lock(lock.chunker, lock.queries | locked.queries, docs))
 
 
 def next_id(workspace: Workspace) -> str:

@@ -30,9 +30,11 @@ def gate(
         about_judge = [*project.params.self_judging(), *calibration_warnings(project)]
     except UserError as error:
         return replace(cannot_judge(str(error)), part=part)
-    base_pin = _at(project, commit, project.baseline, Pin)
+    base_pin = stored_at(project, commit, project.baseline, Pin)
     deliberate = base_pin is None or not base_pin.follows(pinned)
-    retrieval, answers = (_at(project, commit, path, Results) for path in project.results.values())
+    retrieval, answers = (
+        stored_at(project, commit, path, Results) for path in project.results.values()
+    )
     same_synth = retrieval and retrieval.inputs.get("synth") == current.inputs["synth"]
     changes = project.git.changes(commit, project.corpus) if commit and same_synth else {}
     grew = set(changes.values()) == {"A"}
@@ -71,7 +73,9 @@ def base_commit(project: Project, revision: str) -> str | None:
     return commit
 
 
-def _at(project: Project, commit: str | None, path: Path, kind: type[stored.R]) -> stored.R | None:
+def stored_at(
+    project: Project, commit: str | None, path: Path, kind: type[stored.R]
+) -> stored.R | None:
     if commit and (content := project.git.show(commit, path)):
         with suppress(UserError):
             return stored.decode(content, kind, path)

@@ -37,8 +37,8 @@ from ragpin.workflows.workspace import Workspace
 
 
 class Options(NamedTuple):
-    params: dict[str, str]
-    """Values as YAML, by dotted key."""
+    params: dict[str, object]
+    """By dotted key."""
     forge: str | None
     run: bool
 
@@ -58,7 +58,7 @@ def init(
     _refuse_bad_places(project, git, corpus)
     copy = copy or not corpus.resolve().is_relative_to(top)
     home = root / "data" / ("corpus" if corpus.is_dir() else corpus.name) if copy else corpus
-    changes = {key: parse_yaml(f"value: {it}", key)["value"] for key, it in options.params.items()}
+    changes = dict(options.params)
     changes |= (
         {"gate.base": base} if (base := _base(git)) != "main" and "gate.base" not in changes else {}
     )
@@ -82,11 +82,20 @@ def init(
         write(project.unanchored, rewrite(b"", added=unanchored.values()), durable=True)
     write(own_evalset, labels, durable=True)
     write(project.lock, encode_lock(Lock()))
+    project.rejected.touch()
     project.migrations.mkdir(exist_ok=True)
     for path, text in (jobs | files).items():
         write(path, text)
     for_git = [own_evalset, project.lock, project.baseline, project.unanchored, project.migrations]
-    for_git += [*files, *project.results_files, *root.glob(".dvc/config"), *[home] * copy]
+    for_git += [
+        project.rejected,
+        project.ratings,
+        project.calibrations,
+        *files,
+        *project.results_files,
+        *root.glob(".dvc/config"),
+        *[home] * copy,
+    ]
     revealed = reveal(project.git, for_git)
 
     results = None

@@ -25,12 +25,11 @@ from ragpin.measures.truth import Truth
 from ragpin.progress import track
 from ragpin.project.layout import Project
 from ragpin.project.locks import read_lock
-from ragpin.project.params import Params, check_params, overridden, parse_yaml
+from ragpin.project.params import Params, parse_yaml
 from ragpin.report.labels import undecided_message
 from ragpin.retrieval.builtin import build_index
 from ragpin.retrieval.index import Index
 from ragpin.retrieval.settings import IndexSettings, RetrieverSettings
-from ragpin.text.records import read_text
 from ragpin.workflows.retrieving import retrieve_with
 
 MOST_POINTS = 1000
@@ -43,8 +42,7 @@ def sweep(
     project: Project, grid: dict[str, str], measure: str | None, floors: dict[str, float]
 ) -> Sweep:
     """`grid` has each param's values as YAML, between commas. Writes only to the cache."""
-    values = parse_yaml(read_text(project.params_file), project.params_file)
-    points = [(point, check_params(overridden(values, point), "sweep")) for point in _points(grid)]
+    points = [(point, project.params_with(point)) for point in _points(grid)]
     measures = list(dict.fromkeys([*filter(None, [measure]), *floors, *ALWAYS]))
     for name in measures:
         Measure.parse(name)

@@ -53,6 +53,10 @@ class Workspace:
     def queries(self) -> dict[str, Query]:
         return {query.id: query for query in self.generated + self.labelled}
 
+    def reread_labels(self) -> None:
+        for name in ("labelled", "generated", "queries"):
+            self.__dict__.pop(name, None)
+
     @cached_property
     def chunks(self) -> "pa.Table":
         from ragpin.corpus.chunks import chunk_corpus

@@ -8,6 +8,7 @@ from ragpin.project.dependencies import declare
 from ragpin.project.files import write
 from ragpin.project.layout import Project
 from ragpin.project.rows import read_kept
+from ragpin.synth.withheld import withheld_ids, without
 from ragpin.text import wording
 
 
@@ -54,6 +55,9 @@ def synth(project: Project) -> None:
 
         stored = read_kept(project.synthetic, dict)
         rows = questions.generate(corpus, settings, project.client("synth"), stored)
+    withheld = withheld_ids(read_queries(project.evalset), read_kept(project.rejected, dict))
+    rows = without(rows, withheld)
+    inputs |= fingerprint.withheld(withheld)
     write(project.synthetic, rewrite(b"", added=rows))
     inputs |= fingerprint.generated(read_queries(project.synthetic))
     build.write_rows(project.synthetic_inputs, fingerprint.after(project, "synth", inputs))

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ragpin.errors import UserError, needs_extra
+from ragpin.llm.encoder_settings import MINILM, EmbeddingSettings
 from ragpin.llm.hub import model_folder
 from ragpin.llm.server import CHARS_PER_TOKEN, connect, explained
-from ragpin.retrieval.settings import MINILM, IndexSettings
 from ragpin.text.digest import digest
 
 Vectors = NDArray[np.float32]
@@ -35,7 +35,7 @@ class Encoder(Protocol):
         ...
 
 
-def encoder_for(settings: IndexSettings) -> Encoder:
+def encoder_for(settings: EmbeddingSettings) -> Encoder:
     return ServerEncoder(settings) if settings.base_url else OnnxEncoder(settings)
 
 
@@ -44,7 +44,7 @@ class OnnxEncoder:
 
     batch_size = 8
 
-    def __init__(self, settings: IndexSettings) -> None:
+    def __init__(self, settings: EmbeddingSettings) -> None:
         self.settings = settings
         self.threads = os.cpu_count() or 1
         self.folder = model_folder(settings.model_name, settings.revision, _FILES, WEIGHTS)
@@ -116,7 +116,7 @@ class ServerEncoder:
     batch_size = 64
     threads = 4
 
-    def __init__(self, settings: IndexSettings) -> None:
+    def __init__(self, settings: EmbeddingSettings) -> None:
         self.settings = settings
         self.revision = settings.revision or "as served"
 

@@ -1,0 +1,1 @@
+"""Quality over time: production logs, drift, and coverage."""

@@ -1,0 +1,111 @@
+"""Daily records: the only part of a log that goes into Git."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from ragpin.errors import UserError
+from ragpin.measures.results import mean
+from ragpin.monitor.logs import parse_day
+from ragpin.monitor.store import Scored
+from ragpin.text.records import Record, field_name
+from ragpin.text.tables import read_rows
+
+VERSION = 1
+_NOT_MEASURES = ("version", "date", "sample_size", "sizes", "judge", "reset", "unscored")
+_JUDGED = ("answer.faithfulness", "answer.relevance")
+
+
+@dataclass
+class Day:
+    date: date
+    sample_size: int
+    measures: dict[str, float]
+    sizes: dict[str, int] = field(default_factory=dict)
+    """For a measure that only some of the sample defines."""
+    judge: str | None = None
+    reset: str | None = None
+    """Why a person made this the first day of a new reference period."""
+    unscored: int = 0
+
+    def size(self, measure: str) -> int:
+        return self.sizes.get(measure, self.sample_size)
+
+    def row(self) -> dict[str, Any]:
+        extras = {
+            "sizes": self.sizes,
+            "judge": self.judge,
+            "reset": self.reset,
+            "unscored": self.unscored,
+        }
+        head = {"version": VERSION, "date": str(self.date), "sample_size": self.sample_size}
+        return head | self.measures | {name: value for name, value in extras.items() if value}
+
+
+def aggregate(day: date, rows: Iterable[Scored]) -> Day:
+    """Where a day has two judges' scores, only those of the one that judged most count."""
+    rows = list(rows)
+    judges = Counter(row.judge for row in rows if row.judge)
+    judge = max(sorted(judges), key=judges.__getitem__, default=None)
+    columns = defaultdict[str, list[float]](list)
+    for row in rows:
+        for name, value in row.measures.items():
+            if row.judge == judge or name not in _JUDGED:
+                columns[name].append(value)
+    names = sorted(columns)
+    sizes = {name: len(columns[name]) for name in names if len(columns[name]) < len(rows)}
+    unscored = sum(row.unscored for row in rows)
+    return Day(
+        day, len(rows), {name: mean(columns[name]) for name in names}, sizes, judge, None, unscored
+    )
+
+
+def read_days(path: Path) -> list[Day]:
+    """In order of date."""
+    days: dict[date, Day] = {}
+    for record in read_rows(path, ["date", "sample_size"]):
+        place, _, written = record
+        row = {
+            field_name(name) if field_name(name) in _NOT_MEASURES else name: it
+            for name, it in written.items()
+        }
+        if str(row.get("version", VERSION)) != str(VERSION):
+            raise UserError(f"{place} has format version {row['version']}. Upgrade ragpin.")
+        when, size = day_of(record), _number(row.get("sample_size"), place, "sample_size")
+        if when in days or size is None:
+            raise UserError(
+                f"{place}: each day needs one record, with a sample_size. Correct {when}."
+            )
+        values = {
+            name: _number(it, place, name) for name, it in row.items() if name not in _NOT_MEASURES
+        }
+        measures = {name: value for name, value in values.items() if value is not None}
+        extras = (row.get("sizes") or {}, row.get("judge") or None, row.get("reset") or None)
+        days[when] = Day(when, int(size), measures, *extras, int(row.get("unscored") or 0))
+    return [days[when] for when in sorted(days)]
+
+
+def day_of(record: Record) -> date:
+    return parse_day(
+        {field_name(name): it for name, it in record.fields.items()}.get("date"), record.place
+    )
+
+
+def _number(value: Any, place: str, name: str) -> float | None:
+    """None for a blank, and for a note that is plainly no number."""
+    text = str(value).strip()
+    try:
+        number = float(text.rstrip("%").replace(",", "" if name == "sample_size" else ".")) / (
+            100 if "%" in text else 1
+        )
+    except ValueError:
+        if not text[:1].isdigit():
+            return None
+        number = math.nan
+    if not math.isfinite(number):
+        raise UserError(f"{place}: {name} is {value!r}. Give a number, or leave it out.")
+    return number

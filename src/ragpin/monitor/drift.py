@@ -1,0 +1,96 @@
+"""Sudden drops and slow decay in daily records."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import pairwise
+from statistics import fmean, median
+from typing import Literal
+
+from ragpin.monitor.days import Day
+
+Z_LIMIT = 2.5
+WINDOW = timedelta(days=30)
+LEAST_HISTORY = 7
+# A day is too small to judge under this many rows, or under this share of the usual number.
+TINY_SAMPLE, TINY_SHARE = 10, 0.1
+# A flat history has no spread, which would make any wobble infinite.
+LEAST_SPREAD = 0.005
+
+REFERENCE_DAYS = 14
+# In standard deviations: what a day may be under the reference for free, and the sum that alerts.
+SLACK, CUSUM_LIMIT = 0.8, 7.0
+# No single day, and no old trouble, may hold the sum up for weeks.
+LARGEST_STEP, LARGEST_SUM = 4.0, 1.5 * CUSUM_LIMIT
+
+Kind = Literal["sudden drop", "slow decay"]
+
+
+@dataclass
+class Reading:
+    """One measure on one day."""
+
+    measure: str
+    date: date
+    value: float
+    sample_size: int
+    expected: float | None = None
+    lowest: float | None = None
+    """The mean of the previous 30 days, and the value under which a drop alerts."""
+    z: float | None = None
+    reference: float | None = None
+    cusum: float | None = None
+    alerts: tuple[Kind, ...] = ()
+    note: str = ""
+    """Why a test could not be made."""
+
+
+def readings(days: list[Day]) -> dict[str, list[Reading]]:
+    """Every day of every measure. A reset or another judge starts a new series."""
+    series: list[list[Day]] = []
+    for day in days:
+        if not series or day.reset or day.judge != series[-1][-1].judge:
+            series.append([])
+        series[-1].append(day)
+    names = dict.fromkeys(name for day in days for name in day.measures)
+    return {name: [it for part in series for it in _follow(name, part)] for name in names}
+
+
+def _follow(measure: str, days: list[Day]) -> list[Reading]:
+    every, usable, total = [], list[Reading](), 0.0
+    for day in (day for day in days if measure in day.measures):
+        every.append(today := Reading(measure, day.date, day.measures[measure], day.size(measure)))
+        window = [it for it in usable[-WINDOW.days :] if it.date >= day.date - WINDOW]
+        usual = median(it.sample_size for it in usable[-WINDOW.days :] or [today])
+        if today.sample_size < max(TINY_SAMPLE, TINY_SHARE * usual):
+            today.note = f"a sample of {today.sample_size} is too small to judge"
+            continue
+        # A smaller sample than usual is noisier, and one bad answer alone is no alert.
+        noisier = math.sqrt(max(usual / today.sample_size, 1))
+        least = max(LEAST_SPREAD, 0.5 / today.sample_size)
+        if len(window) < LEAST_HISTORY:
+            today.note = f"not enough history: {len(window)} of the {LEAST_HISTORY} days needed"
+        else:
+            today.expected = fmean(it.value for it in window)
+            variance = sum((it.value - today.expected) ** 2 for it in window) / (len(window) - 1)
+            spread = max(math.sqrt(variance) * noisier, least)
+            today.z = (today.value - today.expected) / spread
+            today.lowest = today.expected - Z_LIMIT * spread
+            today.alerts += ("sudden drop",) if today.z < -Z_LIMIT else ()
+        if len(usable) >= REFERENCE_DAYS:
+            today.reference = fmean(it.value for it in usable[:REFERENCE_DAYS])
+            below = (today.reference - today.value) / max(_noise(usable) * noisier, least)
+            today.cusum = total = min(max(total + min(below, LARGEST_STEP) - SLACK, 0), LARGEST_SUM)
+            today.alerts += ("slow decay",) if total > CUSUM_LIMIT and below > 0 else ()
+        elif not today.note:
+            today.note = (
+                f"the reference for slow decay has {len(usable)} of its {REFERENCE_DAYS} days"
+            )
+        usable.append(today)
+    return every
+
+
+def _noise(history: list[Reading]) -> float:
+    """From the steps between days, which a trend does not inflate as it does the variance."""
+    steps = [abs(after.value - before.value) for before, after in pairwise(history[-90:])]
+    return fmean(steps) * math.sqrt(math.pi) / 2

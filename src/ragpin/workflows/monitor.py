@@ -1,0 +1,158 @@
+"""From production logs to daily records."""
+
+import shutil
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from ragpin.answers.cases import Case, Verdict, refuse_if_many_failed
+from ragpin.answers.judges import judge_all, judge_identity
+from ragpin.answers.scoring import answer_measures
+from ragpin.errors import UserError
+from ragpin.monitor.days import aggregate
+from ragpin.monitor.example import Known, example_log
+from ragpin.monitor.logs import Event, Tally, sample
+from ragpin.monitor.settings import MonitorSettings
+from ragpin.monitor.store import Scored
+from ragpin.project.rows import write_kept
+from ragpin.project.watch import Watch, update_days
+from ragpin.report.watching import Monitored
+from ragpin.retrieval.hits import LivePlacer
+from ragpin.text.redact import redact
+from ragpin.text.words import words
+from ragpin.workflows.probe import live_measures, live_truths
+from ragpin.workflows.workspace import Workspace
+
+BATCH = 2000
+
+
+def monitor(
+    workspace: Workspace,
+    logs: Iterable[Path],
+    settings: MonitorSettings,
+    watch: Watch,
+    judged: bool = True,
+) -> Monitored:
+    """Rows are stored a batch at a time, so an interrupted run goes on where it was."""
+    store, tally, scorer = watch.store(watch.production), Tally(), _Scorer(workspace, judged)
+    days, added = set[date](), 0
+
+    def is_new(event: Event) -> bool:
+        days.add(event.day)
+        return not store.has(event.key)
+
+    events = filter(is_new, (event for path in logs for event in sample(path, settings, tally)))
+    while batch := {event.key: event for event in islice(events, BATCH)}:
+        store.add(scorer.score(list(batch.values())))
+        added += len(batch)
+    if not tally.rows:
+        raise UserError(f"No row could be read. {' '.join(tally.named[:1]) or 'The log is empty.'}")
+    if days:
+        update_days(
+            watch.production, (aggregate(day, store.of(day)) for day in sorted(days)), partial=True
+        )
+    return Monitored(tally.rows, added, len(days), tally.bad, tally.named)
+
+
+def monitor_example(workspace: Workspace, seed: int) -> tuple[Monitored, Watch]:
+    """Apart from the project's own records, and with no judge, so that it costs nothing."""
+    shutil.rmtree(folder := workspace.project.scratch() / "example", ignore_errors=True)
+    write_kept(log := folder / "log.jsonl", example_log(known_answers(workspace), 40, 600, seed))
+    watch = Watch(folder, folder)
+    return monitor(workspace, [log], MonitorSettings(), watch, judged=False), watch
+
+
+def known_answers(workspace: Workspace) -> list[Known]:
+    known = []
+    for query in workspace.labelled or workspace.generated:
+        for label in [label for label in query.labels if label.quote and label.grade][:1]:
+            if (place := workspace.resolver.locate(label).place) and place.span:
+                passage = workspace.corpus[place.doc_id][
+                    max(place.span[0] - 200, 0) : place.span[1] + 200
+                ]
+                known.append(Known(query.text, place.doc_id, passage, label.quote or ""))
+    if not known:
+        raise UserError("An example log is made from queries with evidence. Add some: ragpin add")
+    return known
+
+
+class _Scorer:
+    def __init__(self, workspace: Workspace, judged: bool) -> None:
+        self.workspace = workspace
+        self.project = project = workspace.project
+        self.judge = (
+            judge_identity(project.params.judge)
+            if judged and project.params.judge.kind != "none"
+            else None
+        )
+        self.client = project.client("judge")  # one, so that its budget covers the whole run
+        truths = live_truths(workspace)
+        self.truths = {tuple(words(query.text)): truths[query.id] for query in workspace.labelled}
+
+    @cached_property
+    def placer(self) -> LivePlacer:
+        return LivePlacer(self.workspace.corpus, self.workspace.resolver.chunks)
+
+    def score(self, events: list[Event]) -> list[Scored]:
+        truths = {
+            it.key: truth for it in events if (truth := self.truths.get(tuple(words(it.query))))
+        }
+        contexts = {it.key: self._contexts(it) for it in events}
+        cases = {it.key: Case(it.key, it.query, contexts[it.key] or [], it.answer) for it in events}
+        verdicts = self._verdicts(
+            [it for key, it in cases.items() if it.answer is not None and contexts[key] is not None]
+        )
+        hits = {it.key: it.hits for it in events if it.key in truths and it.hits is not None}
+        retrieval = live_measures(
+            [msgspec.structs.replace(truths[key], id=key) for key in hits],
+            {key: self.placer.place(found, len(found)) for key, found in hits.items()},
+        )
+        rows = []
+        for event in events:
+            measures, verdict = retrieval.get(event.key, {}), verdicts.get(event.key)
+            if event.answer is not None:
+                measures |= answer_measures(cases[event.key], truths.get(event.key), verdict)
+            if contexts[event.key] is None:
+                measures.pop("answer.overlap", None)
+            scores = {name: getattr(verdict, name, None) for name in ("faithfulness", "relevance")}
+            reasons = {f"answer.{name}": redact(it.reason) for name, it in scores.items() if it}
+            unscored = bool(verdict and verdict.problem)
+            rows.append(
+                Scored(
+                    event.key,
+                    event.day,
+                    redact(event.query),
+                    measures,
+                    self.judge,
+                    reasons,
+                    unscored,
+                )
+            )
+        return rows
+
+    def _contexts(self, event: Event) -> list[str] | None:
+        """None where the log does not tell what the prompt held."""
+        if event.contexts is not None or event.hits is None:
+            return event.contexts
+        limits, corpus = self.project.params.context, self.workspace.corpus
+        hits = self.placer.place(event.hits, limits.k or len(event.hits))
+        if any(hit.doc_id not in corpus for hit in hits):
+            return None
+        # Which part of a document the prompt had is unknown, so a judge gets all of it.
+        return [corpus[hit.doc_id][hit.start : hit.end] for hit in hits]
+
+    def _verdicts(self, cases: list[Case]) -> dict[str, Verdict]:
+        if not self.judge:
+            return {}
+        safe = [
+            Case(it.id, redact(it.query), list(map(redact, it.contexts)), redact(it.answer or ""))
+            for it in cases
+        ]
+        verdicts = judge_all(safe, self.project.params.judge, lambda: self.client, [])
+        problems = {it.id: it.problem for it in verdicts if it.problem}
+        refuse_if_many_failed(problems, max(len(verdicts), 20), "answers are unscored")
+        return {verdict.id: verdict for verdict in verdicts}

@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+from ragpin.answers.cases import GOOD, Case
+from ragpin.answers.local import judge_locally
+from ragpin.llm.cache import Cache
+
+from support import Repo, read_jsonl, write_jsonl
+
+pytestmark = pytest.mark.slow
+
+CONTEXT = "Audit logs are kept for 90 days. Admins can export them as CSV. Invoices come monthly."
+
+
+def test_it_sees_a_changed_number_an_added_not_and_another_topic():
+    answers = [
+        "Audit logs are kept for 90 days.",
+        "90 days",
+        "Audit logs are kept for 30 days.",
+        "Audit logs are not kept for 90 days.",
+        "Bananas ripen faster in a paper bag.",
+    ]
+    cases = [Case("q", "How long are audit logs kept?", [CONTEXT], it) for it in answers]
+    scores = judge_locally(cases, None, Cache(None))
+    assert [it.score >= GOOD for it, _ in scores] == [True, True, False, False, False]
+    assert [it.score >= GOOD for _, it in scores] == [True, True, True, True, False]
+    assert "30 is not in the context" in scores[2][0].reason
+
+
+def test_calibrate_on_a_tenth_of_mtrag(datasets, tmp_path, monkeypatch):
+    """benchmarks/local_judge.py has the whole set, which takes a quarter of an hour."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    write_jsonl(tmp_path / "rated.jsonl", read_jsonl(datasets / "mtrag/answers.jsonl")[::10])
+    found = json.loads(
+        Repo(tmp_path).ragpin("calibrate", "rated.jsonl", "--judge", "local", "--json").stdout
+    )
+    low, high = found["faithfulness"]["intervals"]["auc"]
+    assert 0.5 < low < found["faithfulness"]["auc"] < high

@@ -1,0 +1,79 @@
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from benchmarks import drift_power, held_out_topics
+
+from support import CHECKOUT, Repo, write_files, write_jsonl
+
+
+def records(values, **last):
+    rows = [
+        {"date": str(date(2026, 1, 1) + timedelta(at)), "sample_size": 200, "faithfulness": value}
+        for at, value in enumerate(values)
+    ]
+    rows[-1] |= last
+    return rows
+
+
+def drift(tmp_path, rows, expect):
+    write_jsonl(tmp_path / "days.jsonl", rows)
+    return json.loads(Repo(tmp_path).ragpin("drift", "days.jsonl", "--json", expect=expect).stdout)
+
+
+def test_a_flat_history_followed_by_a_collapse_alerts(tmp_path):
+    (alert,) = drift(tmp_path, records([0.9] * 7 + [0.5])[::-1], 1)["alerts"]
+    assert (alert["measure"], alert["kind"]) == ("faithfulness", "sudden drop")
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        (records([0.9] * 20 + [0.1], sample_size=3), "too small"),
+        (records([0.9] * 6 + [0.1]), "6 of the 7 days"),
+        (records([0.9] * 20 + [0.1], judge="another"), "0 of the 7 days"),
+        (records([0.9] * 20 + [0.1], date="2026-06-01"), "0 of the 7 days"),
+    ],
+)
+def test_what_cannot_be_judged_is_said_and_does_not_alert(tmp_path, rows, said):
+    assert said in drift(tmp_path, rows, 0)["series"][0]["notes"][0]
+
+
+def test_a_reset_with_a_reason_ends_a_slow_decay(tmp_path):
+    rows = records([0.9] * 20 + [0.9 - 0.002 * day for day in range(60)])
+    assert [it["kind"] for it in drift(tmp_path, rows, 1)["alerts"]] == ["slow decay"]
+    here = Repo(tmp_path)
+    here.ragpin("drift", "days.jsonl", "--reset", expect=2)
+    here.ragpin("drift", "days.jsonl", "--reset", "--reason", "A harder mix of questions")
+    here.ragpin("drift", "days.jsonl")
+    assert "A harder mix" in (tmp_path / "days.jsonl").read_text().splitlines()[-1]
+
+
+def test_a_spreadsheet_of_days(tmp_path):
+    lines = [f"{day}.03.2026;200;{'0,9' if day < 9 else '0,5'}\n" for day in range(1, 10)]
+    write_files(tmp_path, {"a.csv": "Quality\n\nDate;Sample Size;recall\n" + "".join(lines)})
+    assert "ALERT on 2026-03-09" in Repo(tmp_path).ragpin("drift", "a.csv", expect=1).stdout
+
+
+@pytest.mark.parametrize(
+    "last", [{"date": "2026-01-01"}, {"date": "01/02/2026"}, {"faithfulness": "nan"}]
+)
+def test_a_bad_record_is_named(tmp_path, last):
+    write_jsonl(tmp_path / "days.jsonl", records([0.9] * 3, **last))
+    assert "days.jsonl:3" in Repo(tmp_path).ragpin("drift", "days.jsonl", expect=2).stderr
+
+
+@pytest.mark.slow
+def test_in_simulation():
+    found = drift_power.measure()
+    assert found["decay, reported on day 30"] >= 0.95 > found["decay, by the z-score alone"]
+    assert found["stable 60 days, any cumulative alarm"] <= 0.02
+    assert found["drop of 0.05, first day"] >= 0.95
+    assert found["rise of 0.05, first day"] == 0
+
+
+@pytest.mark.slow
+def test_a_held_out_topic_is_the_top_uncovered_cluster():
+    example = CHECKOUT / "data/corpus", CHECKOUT / "evals/evalset.jsonl"
+    assert all(held_out_topics.found(*example, other_questions=False).values())
