@@ -15,7 +15,7 @@ class Passage(msgspec.Struct, frozen=True):
 class Truth(msgspec.Struct, omit_defaults=True):
     id: str
     identity: str
-    """Changes when a person changes the query or what is relevant to it, but not when they migrate."""
+    """Changes with the query and what is relevant to it, but not through a migration."""
     docs: dict[str, int] = {}
     """Grades of the labelled documents, those of the evidence included."""
     evidence: list[Passage] = []

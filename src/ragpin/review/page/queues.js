@@ -1,0 +1,125 @@
+// Each queue gives the content for an item, and its actions as [key, name, function].
+
+const question = (item, ...notes) => h(".card", h(".head.soft", item.id, notes), h("h1", h("bdi", item.query)));
+const tags = () => valueOf("tags").split(",").map(it => it.trim()).filter(Boolean);
+
+function label(item) {
+  const hits = h("", empty("Type a question", "Then select the text that answers it, and press Enter."));
+  const kept = [], keptView = h("");
+  const grade = Object.assign(h("select", ["1", "2", "3"].map(it => h("option", it))), { id: "grade" });
+  const asked = field("query", item ? "Question, from production" : "Question", item?.query, ".wide");
+  const input = asked.lastChild;
+
+  async function search() {
+    if (!input.value.trim()) return;
+    input.blur();
+    say("Searching…");
+    const found = await api(`search?${new URLSearchParams({ query: input.value })}`);
+    const cards = found.hits.map(hit => passageCard(hit.passage, hit.found_by.map(it => h("span.chip", it))));
+    hits.replaceChildren(...cards.length ? cards : [empty("Nothing matches", "Open a document by its name, or mark the question unanswerable.")], byName(hits));
+    focusCard(0);
+    say(found.problem, "warning");
+  }
+  function keep() {
+    kept.push(...selected());
+    keptView.replaceChildren(...kept.map(it => h("blockquote.relevant", it.text)));
+    getSelection().removeAllRanges();
+  }
+  const save = action => decide({
+    action, query: input.value, selections: [...kept, ...selected()], grade: +grade.value, tags: tags(), reference_answer: valueOf("reference"),
+  });
+  input.onEnter = search;
+  return {
+    content: [h(".card", h(".fields", asked, field("reference", "Reference answer"), field("tags", "Tags, with commas"), h("label.narrow", "Grade", grade)), keptView), hits],
+    actions: [
+      ["Enter", "Save selection", () => save("save")], ["e", "Keep and select more", keep],
+      ["u", "Unanswerable", () => save("unanswerable")], ["/", "Question", () => input.select()],
+      ...["1", "2", "3"].map(it => [it, "", () => { grade.value = it; }]),
+    ],
+    shown: () => item ? search() : input.focus(),
+  };
+}
+
+function byName(list, name = "") {
+  const element = field("document", "Open another document by its name", name);
+  element.lastChild.onEnter = async () => {
+    list.prepend(passageCard(await api(`document?${new URLSearchParams({ id: valueOf("document") })}`)));
+    list.firstChild.classList.add("whole");
+    element.lastChild.blur();
+    focusCard(0);
+  };
+  return element;
+}
+
+function migration(item) {
+  const [before, sentence, after] = item.old;
+  const old = h(".card", h(".head.soft", h("span.chip", "before"), h("b", item.doc_id)),
+    h(".text", h("span.soft", before && `…${before} `), sentence || "The whole document", h("span.soft", after && ` ${after}…`)),
+    item.quote && h("blockquote", h("mark", item.quote)));
+  const options = h("", item.options.map((option, at) => {
+    const card = passageCard(option.passage, h("span.chip", `candidate ${at + 1}`), option.alerts.map(it => h("span.chip.bad", it)));
+    const diff = option.diff.map(([kind, text]) => h({ removed: "del", added: "ins" }[kind] || "span", text));
+    if (diff.length) card.firstChild.after(h("blockquote", diff));
+    return card;
+  }));
+  options.append(byName(options, item.doc_id));
+  const accept = candidate => decide({ action: "accept", candidate });
+  return {
+    content: [question(item, h("span.chip.bad", item.outcome), item.reason), h(".columns", h("", old), options)],
+    actions: [
+      ...item.options.length ? [["a", "Accept", () => accept(0)]] : [],
+      ...item.options.map((_, at) => [`${at + 1}`, at ? `Candidate ${at + 1}` : "", () => accept(at)]),
+      ["Enter", "Use selection", () => selected().length ? decide({ action: "accept", selections: selected() }) : say("Select the right text first.", "warning")],
+      ["d", "Drop", () => decide({ action: "reject" })],
+    ],
+  };
+}
+
+function disputed(item) {
+  const judge = action => decide({ action, selections: selected() });
+  return {
+    content: [
+      question(item, h("span.chip.bad", `lost ${item.loss} over the gated measures`), "Does the hit answer it? Select the part that does, or judge it whole."),
+      h(".columns", h("", passageCard(item.passage, h("span.chip", `unjudged, rank ${item.rank}`))), h("", item.expected.map(it => passageCard(it, h("span.chip", "the evidence"))))),
+    ],
+    actions: [
+      ["a", "Relevant too", () => judge("accept")], ["r", "Replaces the evidence", () => judge("replace")],
+      ["d", "Not relevant", () => judge("reject")],
+    ],
+  };
+}
+
+function generated(item) {
+  const accept = () => decide({ action: "accept", query: valueOf("query"), reference_answer: valueOf("reference"), tags: tags(), selections: selected() });
+  const asked = field("query", "Generated question", item.query, ".wide");
+  asked.lastChild.onEnter = accept;
+  return {
+    content: [h(".card", h(".fields", asked, field("reference", "Reference answer", item.reference_answer), field("tags", "Tags, with commas"))),
+      item.passages.map(it => passageCard(it, h("span.chip", "its evidence; select other text to change it")))],
+    actions: [["a", "Accept", accept], ["e", "Edit", () => asked.lastChild.focus()], ["d", "Reject", () => decide({ action: "reject" })]],
+  };
+}
+
+function calibration(item) {
+  const prompt = h("h2.warning", "1. Do the contexts support all that the answer says?");
+  let faithfulness = null;
+  function rate(score) {
+    if (faithfulness !== null) return decide({ action: "save", faithfulness, relevance: score });
+    faithfulness = score;
+    prompt.textContent = "2. Does it address the question?";
+  }
+  return {
+    content: [question(item), h(".columns",
+      h("", h(".card", prompt, h(".text", item.answer))),
+      h("", item.contexts.length ? item.contexts.map((it, at) => h(".card", h(".head.soft", `Context ${at + 1}`), h(".text", it))) : empty("No context", "The retriever found nothing.")))],
+    actions: [["1", "Yes", () => rate(1)], ["2", "In part", () => rate(0.5)], ["3", "No", () => rate(0)]],
+  };
+}
+
+const QUEUES = {
+  label: [label],
+  migration: [migration, "No label needs a decision", "Labels come here when the text that they quote is edited or deleted."],
+  disputed: [disputed, "No disputed hits", "When a query falls against the base branch, the unjudged hits that displaced its evidence come here. After relabelling, run dvc repro and ragpin gate."],
+  generated: [generated, "No generated questions wait", "Set synth.kind in params.yaml, and run dvc repro."],
+  calibration: [calibration, "No answers to score", "Run dvc repro for answers. With scores: ragpin calibrate evals/calibration.jsonl"],
+};

@@ -1,0 +1,68 @@
+// Showing text, and reading selections. Text only ever enters the page as text nodes.
+
+function h(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes);
+  element.append(...children.flat(Infinity).filter(it => it || it === 0));
+  return element;
+}
+
+function button(text, run, key) {
+  const element = h("button", text, key && h("kbd", key));
+  element.addEventListener("mousedown", event => event.preventDefault()); // keeps the selection
+  element.addEventListener("click", () => { element.blur(); attempt(run); });
+  return element;
+}
+
+function field(name, text, value = "", style = "") {
+  const input = Object.assign(h("input"), { id: name, value, dir: "auto", autocomplete: "off" });
+  return h("label" + style, text, input);
+}
+
+const valueOf = id => document.getElementById(id).value;
+const empty = (title, hint) => h(".card.empty", h("h2", title), hint);
+
+function textOf(passage) {
+  const element = h("", passage.blocks.map(block => h(".text", block.map(([start, text, marked]) => {
+    const piece = h(marked ? "mark" : "span", text);
+    piece.dataset.start = start;
+    return piece;
+  }))));
+  element.dataset.doc = passage.doc_id;
+  return element;
+}
+
+// A passage that can be opened, in place, into its whole document.
+function passageCard(passage, ...notes) {
+  const open = async () => {
+    const asked = new URLSearchParams({ id: passage.doc_id, start: passage.start, end: passage.end });
+    card.lastChild.replaceWith(textOf(await api(`document?${asked}`)));
+    card.classList.add("whole");
+    card.querySelector("mark")?.scrollIntoView();
+  };
+  const head = h(".head.soft", notes, h("b", passage.doc_id), button("Whole document", open, "o"));
+  const card = Object.assign(h(".card.passage", head, textOf(passage)), { open });
+  return card;
+}
+
+// The browser counts UTF-16 units, and the corpus code points.
+const codePoints = text => [...text].length;
+
+function selected() {
+  const selection = getSelection();
+  if (selection.isCollapsed) return [];
+  const range = selection.getRangeAt(0);
+  const parts = [...document.querySelectorAll("[data-start]")].filter(it => range.intersectsNode(it)).map(piece => {
+    const node = piece.firstChild;
+    const edge = (container, offset, otherwise) => container === node ? offset : container === piece ? offset && node.length : otherwise;
+    const from = edge(range.startContainer, range.startOffset, 0);
+    const text = node.data.slice(from, edge(range.endContainer, range.endOffset, node.length));
+    return { within: piece.closest("[data-doc]"), text, start: +piece.dataset.start + codePoints(node.data.slice(0, from)) };
+  }).filter(part => part.text);
+  if (!parts.length) return [];
+  const [{ within, start }] = parts;
+  if (parts.some(part => part.within !== within)) throw new Error("Select text within one passage.");
+  const text = parts.map(part => part.text).join("");
+  return [{ doc_id: within.dataset.doc, start, end: start + codePoints(text), text }];
+}

@@ -1,0 +1,258 @@
+"""The queues. Each lists what waits, and turns a decision into one change of the files.
+
+Both read the files anew, so what an editor or another tab did meanwhile is kept.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ragpin.answers.cases import Case
+from ragpin.answers.claims import abstains
+from ragpin.errors import UserError
+from ragpin.labels.evalset import Row, evidence_row, rewrite
+from ragpin.labels.outcomes import Resolution
+from ragpin.project import build
+from ragpin.project.rows import read_kept
+from ragpin.project.transaction import Transaction
+from ragpin.project.watch import Watch
+from ragpin.report.labels import old_sentence, option
+from ragpin.review.passages import Selection, around, hit_passage, label_at
+from ragpin.synth.withheld import withheld_ids
+from ragpin.text.digest import digest
+from ragpin.text.records import Record
+from ragpin.text.words import words
+from ragpin.workflows import add
+from ragpin.workflows.disputes import Dispute, disputes
+from ragpin.workflows.migrate import Migrator
+from ragpin.workflows.workspace import Workspace
+
+Rating = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+MOST_SHOWN = 50
+_MEANWHILE = "That was decided or changed meanwhile, and nothing was written."
+
+
+class Decision(msgspec.Struct):
+    action: Literal["save", "unanswerable", "accept", "replace", "reject"]
+    key: str = ""
+    query: str = ""
+    selections: list[Selection] = []
+    candidate: int = 0
+    grade: Annotated[int, msgspec.Meta(ge=1, le=3)] = 1
+    tags: list[str] = []
+    reference_answer: str = ""
+    faithfulness: Rating | None = None
+    relevance: Rating | None = None
+
+
+@dataclass
+class Queue(ABC):
+    workspace: Workspace
+    revision: str | None
+
+    @abstractmethod
+    def waiting(self) -> dict[str, Any]:
+        """By a key that changes when the item does."""
+
+    @abstractmethod
+    def show(self, item: Any) -> dict[str, Any]:
+        """What the page needs of it."""
+
+    @abstractmethod
+    def decide(self, decision: Decision, transaction: Transaction) -> str:
+        """Returns what was done, once it is on disk."""
+
+    def listing(self) -> dict[str, Any]:
+        waiting = self.waiting()
+        shown = list(waiting.items())[:MOST_SHOWN]
+        return {"total": len(waiting), "items": [{"key": key} | self.show(it) for key, it in shown]}
+
+    def _still_waiting(self, key: str) -> Any:
+        if (item := self.waiting().get(key)) is None:
+            raise UserError(_MEANWHILE)
+        return item
+
+    def _add(self, decision: Decision, labels: Row, transaction: Transaction) -> str:
+        extras = {"tags": decision.tags, "reference_answer": decision.reference_answer.strip()}
+        row = {"id": add.next_id(self.workspace), "query": decision.query.strip()} | labels
+        row |= {name: value for name, value in extras.items() if value}
+        add.append(self.workspace, transaction, [Record("The new query", 0, row)])
+        return f"Added {row['id']}"
+
+    def _evidence(self, decision: Decision) -> list[Row]:
+        return [
+            evidence_row(it.label(self.workspace.corpus, decision.grade))
+            for it in decision.selections
+        ]
+
+
+class Label(Queue):
+    def waiting(self) -> dict[str, Row]:
+        known = {tuple(words(query.text)) for query in self.workspace.labelled}
+        rows = read_kept(Watch.of(self.workspace.project).queue, dict)
+        return {row["query"]: row for row in rows if tuple(words(row["query"])) not in known}
+
+    def show(self, item: Row) -> Row:
+        return item
+
+    def decide(self, decision: Decision, transaction: Transaction) -> str:
+        for query in self.workspace.labelled:
+            if query.text.casefold() == decision.query.strip().casefold():
+                raise UserError(f"That question is in the eval set already, as {query.id}.")
+        if decision.action == "unanswerable":
+            return self._add(decision, {"unanswerable": True}, transaction)
+        if not decision.selections:
+            raise UserError("Select the text that answers it first.")
+        return self._add(decision, {"evidence": self._evidence(decision)}, transaction)
+
+
+class Migration(Queue):
+    def waiting(self) -> dict[str, Resolution]:
+        return self._questions(
+            Migrator(self.workspace, Transaction(self.workspace.project, read_only=True))
+        )
+
+    def _questions(self, migrator: Migrator) -> dict[str, Resolution]:
+        return {
+            digest([it.query_id, it.key, it.finding.places]): it
+            for it in migrator.migration.questions
+        }
+
+    def show(self, item: Resolution) -> Row:
+        assert item.query
+        workspace, old = self.workspace, item.anchor.surroundings if item.anchor else None
+        options = [option(workspace.resolver, item, place) for place in item.finding.places]
+        return {
+            "id": item.query_id,
+            "query": item.query.text,
+            "outcome": item.finding.outcome,
+            "reason": item.finding.reason,
+            "doc_id": item.label.doc_id,
+            "quote": item.label.quote,
+            "old": [old.prefix if old else "", old_sentence(item), old.suffix if old else ""],
+            "options": [
+                {
+                    "passage": around(workspace.corpus, it.place),
+                    "diff": it.diff,
+                    "alerts": it.alerts,
+                }
+                for it in options
+            ],
+        }
+
+    def decide(self, decision: Decision, transaction: Transaction) -> str:
+        migrator = Migrator(self.workspace, transaction)
+        if (question := self._questions(migrator).get(decision.key)) is None:
+            raise UserError(_MEANWHILE)
+        places = [it.place(self.workspace.corpus) for it in decision.selections]
+        places = places or question.finding.places[decision.candidate :]
+        if decision.action != "reject" and not places:
+            raise UserError("There is no candidate. Select the right text, or drop the label.")
+        migrator.decide(question, None if decision.action == "reject" else places[0])
+        done = "Dropped" if decision.action == "reject" else "Moved"
+        return f"{done} the label of {question.query_id}"
+
+
+class Disputed(Queue):
+    def waiting(self) -> dict[str, Dispute]:
+        return {
+            digest([it.query.id, it.query.text, it.hit]): it
+            for it in disputes(self.workspace, self.revision)
+        }
+
+    def show(self, item: Dispute) -> Row:
+        corpus = self.workspace.corpus
+        return {
+            "id": item.query.id,
+            "query": item.query.text,
+            "rank": item.rank,
+            "loss": item.loss,
+            "expected": [around(corpus, place, 120) for place in item.expected],
+            "passage": hit_passage(corpus, item.hit),
+        }
+
+    def decide(self, decision: Decision, transaction: Transaction) -> str:
+        item, corpus = self._still_waiting(decision.key), self.workspace.corpus
+        relevant = [label for label in item.query.labels if label.grade]
+        grade = 0 if decision.action == "reject" else max(label.grade for label in relevant)
+        new = [it.label(corpus, grade) for it in decision.selections if grade] or [
+            label_at(corpus, item.hit, grade)
+        ]
+        kept = [
+            it for it in item.query.labels if decision.action != "replace" or it not in relevant
+        ]
+        add.extend(self.workspace, transaction, item.query, kept + new)
+        return f"Marked as {'relevant' if grade else 'not relevant'} to {item.query.id}"
+
+
+class Generated(Queue):
+    def waiting(self) -> dict[str, Any]:
+        workspace = self.workspace
+        done = withheld_ids(workspace.labelled, read_kept(workspace.project.rejected, dict))
+        return {it.id: it for it in workspace.generated if it.id not in done}
+
+    def show(self, item: Any) -> Row:
+        places = (self.workspace.resolver.locate(label).place for label in item.labels)
+        passages = [around(self.workspace.corpus, place) for place in places if place]
+        return {
+            "query": item.text,
+            "reference_answer": item.reference_answer or "",
+            "passages": passages,
+        }
+
+    def decide(self, decision: Decision, transaction: Transaction) -> str:
+        item, path = self._still_waiting(decision.key), self.workspace.project.rejected
+        origin = {"id": item.id, "generator": item.source.fields.get("generator")}
+        if decision.action == "reject":
+            transaction.commit(
+                {
+                    path: rewrite(
+                        transaction.read(path) or b"", added=[origin | {"query": item.text}]
+                    )
+                }
+            )
+            return "Rejected"
+        evidence = self._evidence(decision) or item.source.fields["evidence"]
+        return self._add(decision, {"evidence": evidence, "origin": origin}, transaction)
+
+
+class Calibration(Queue):
+    """The judge's scores never reach the page, nor do they choose the sample."""
+
+    def waiting(self) -> dict[str, Case]:
+        project = self.workspace.project
+        cases = build.read_rows(project.cases, Case)[0] if project.cases.exists() else []
+        done = {
+            digest([it.get("query"), it.get("answer")]) for it in read_kept(project.ratings, dict)
+        }
+        keyed = {digest([case.query, case.answer]): case for case in cases if case.answer}
+        return {
+            key: keyed[key]
+            for key in sorted(keyed.keys() - done)
+            if not abstains(keyed[key].answer or "")
+        }
+
+    def show(self, item: Case) -> Row:
+        return {
+            "id": item.id,
+            "query": item.query,
+            "contexts": item.contexts,
+            "answer": item.answer,
+        }
+
+    def decide(self, decision: Decision, transaction: Transaction) -> str:
+        item, path = self._still_waiting(decision.key), self.workspace.project.ratings
+        row = self.show(item) | {
+            "faithfulness": decision.faithfulness,
+            "relevance": decision.relevance,
+        }
+        transaction.commit({path: rewrite(transaction.read(path) or b"", added=[row])})
+        return f"Scored the answer to {item.id}"
+
+
+QUEUES = {
+    kind.__name__.lower(): kind for kind in (Label, Migration, Disputed, Generated, Calibration)
+}
