@@ -11,7 +11,7 @@ repro: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(VENV)/bin/pytest -n auto -m "not slow"
 
-test-slow: $(VENV)/.installed-dev
+test-slow: $(VENV)/.installed-slow
 	$(VENV)/bin/pytest -n 2 -m slow
 
 lint: $(VENV)/.installed-dev
@@ -21,7 +21,7 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/lint-imports
 
 # Pins whatever is installed, as names and versions only.
-constraints: $(VENV)/.installed-dev
+constraints: $(VENV)/.installed-slow
 	$(VENV)/bin/python -m pip list --format freeze --exclude-editable \
 		--exclude pip --exclude setuptools --exclude uv | sed 's/+.*//' > constraints.txt
 
@@ -35,3 +35,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/python
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(VENV)/bin/python
 	$(INSTALL) --editable ".[dev]"
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-slow: $(VENV)/.installed-dev
+	$(INSTALL) --editable ".[slow-tests]"
+	touch $@

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -77,9 +78,11 @@ def evaluate(
     judgements = _labels(labels)
     if not len(judgements):
         raise UserError(f"{_name(labels)} holds no labels. Check the file.")
-    query_ids, judged = rankings.match(judgements, _run(run), _name(run), depth)
-    values = {name: judged.measure(it.name, it.k, level) for name, it in parsed.items()}
-    return Evaluation(query_ids, values, int(np.count_nonzero(judged.retrieved == 0)))
+    query_ids, parts = rankings.match(judgements, _run(run), _name(run), depth)
+    values = {name: np.zeros(len(query_ids)) for name in parsed}
+    for (positions, judged), (name, measure) in product(parts, parsed.items()):
+        values[name][positions] = judged.measure(measure.name, measure.k, level)
+    return Evaluation(query_ids, values, sum(int((it.retrieved == 0).sum()) for _, it in parts))
 
 
 def compare(before: Evaluation, after: Evaluation) -> list[Change]:

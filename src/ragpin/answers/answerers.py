@@ -1,8 +1,8 @@
 """Answering: by extraction, by a model, or by a team's own code."""
 
 import re
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
@@ -15,11 +15,12 @@ from ragpin.errors import UserError
 from ragpin.external.settings import Request
 from ragpin.llm.client import Client
 from ragpin.llm.replies import Prompt, record
-from ragpin.progress import track
+from ragpin.shards import batched, run_locally
 from ragpin.text.digest import digest
 from ragpin.text.wording import excerpt
 
 VERSION = 1
+CASES_PER_SHARD = 500
 EXTRACTED_SENTENCES = 2
 # With fewer of the question's words in the whole context, the extractive answerer declines.
 LEAST_OVERLAP = 0.3
@@ -49,7 +50,8 @@ def answer_all(
     """`source` is the prompt, or a hash of the team's code. Rows that may have cost are reused."""
     keys = answer_keys(cases, settings, source)
     if settings.kind == "extractive":
-        texts = map(extract, track(cases, "Answering", len(cases)))
+        shards = batched(cases, CASES_PER_SHARD)
+        texts = chain.from_iterable(run_locally(_extract_all, shards, "Answering batches", True))
         return [Answer(VERSION, case.id, *it) for case, *it in zip(cases, keys, texts, strict=True)]
     rows = {row.key: row for row in stored}
     by_key = dict(zip(keys, cases, strict=True))
@@ -79,6 +81,10 @@ def answer_all(
 def answer_keys(cases: list[Case], settings: AnswerSettings, source: str) -> list[str]:
     made_with = digest([settings.identity, settings.target, settings.cmd, settings.url, source])
     return [digest([made_with, case.query, case.contexts]) for case in cases]
+
+
+def _extract_all(cases: Sequence[Case]) -> list[str]:
+    return list(map(extract, cases))
 
 
 def extract(case: Case) -> str:

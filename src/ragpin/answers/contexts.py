@@ -10,7 +10,7 @@ from ragpin.measures.settings import ContextSettings
 def contexts_of(run: pa.Table, corpus: Corpus, limits: ContextSettings) -> dict[str, list[str]]:
     """A hit that is only a document ID stands for the whole document."""
     if limits.k and len(run):
-        query = run["query_id"].dictionary_encode().combine_chunks().indices.to_numpy()
+        query = run["query_id"].combine_chunks().indices.to_numpy()
         run = run.filter(ranks(query) <= limits.k)
     contexts: dict[str, list[str]] = {}
     columns = (run[name].to_pylist() for name in ("query_id", "doc_id", "start", "end"))

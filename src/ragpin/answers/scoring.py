@@ -1,6 +1,7 @@
 """The measures of one answer."""
 
 from collections import Counter
+from functools import lru_cache
 
 from ragpin.answers.cases import Case, Verdict
 from ragpin.answers.claims import claims
@@ -35,8 +36,7 @@ def answer_measures(case: Case, truth: Truth | None, verdict: Verdict | None) ->
     else:
         measures["answered"] = float(bool(stated))
     if stated and (said := topic_words(" ".join(stated))):
-        known = {word for text in case.contexts for word in topic_words(text)}
-        measures["overlap"] = sum(word in known for word in said) / len(said)
+        measures["overlap"] = _overlap(said, stated, case.contexts)
     if truth and truth.must_contain:
         simplified = simplify(answer)
         measures["must_contain"] = float(all(contains(simplified, it) for it in truth.must_contain))
@@ -48,6 +48,20 @@ def answer_measures(case: Case, truth: Truth | None, verdict: Verdict | None) ->
             "relevance": verdict.relevance.score,
         }
     return {f"answer.{name}": value for name, value in measures.items()}
+
+
+def _overlap(said: list[str], stated: list[str], contexts: list[str]) -> float:
+    """The likeliest contexts are read first, and the rest only while words are missing."""
+    missing = set(said)
+    for text in sorted(contexts, key=lambda text: not any(claim[:24] in text for claim in stated)):
+        if not (missing := missing - _vocabulary(text)):
+            break
+    return sum(word not in missing for word in said) / len(said)
+
+
+@lru_cache(maxsize=5000)
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(topic_words(text))
 
 
 def f1(answer: str, reference: str) -> float:

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
+from itertools import chain
 
 from ragpin.corpus.splitters import recursive
 from ragpin.text.diff import negations
@@ -19,14 +21,10 @@ _NUMBERING = re.compile(r"^\W*\d{1,2}[.)]\s|\[\d+\]|\b(?:passage|document|step) 
 
 class Context:
     def __init__(self, passages: list[str]) -> None:
-        self.sentences = [
-            " ".join(text[start:end][first:last].split())
-            for text in passages
-            for start, end in sentences(text)
-            for first, last in recursive(text[start:end], LONGEST_SENTENCE, 0)
-        ]
-        self.words = [set(topic_words(sentence)) for sentence in self.sentences]
-        self.frequency = Counter(word for words in self.words for word in words)
+        parts = [part for passage in passages for part in _sentences_of(passage)]
+        self.sentences = [sentence for sentence, _ in parts]
+        self.words = [words for _, words in parts]
+        self.frequency = Counter(chain.from_iterable(self.words))
 
     def ranked(self, text: str) -> list[int]:
         """Its sentences by the words that they share with `text`, rare ones counting most."""
@@ -69,6 +67,15 @@ class Context:
         return bool(restated) and all(
             bool(negations(it)) != bool(negations(claim)) for it in restated
         )
+
+
+@lru_cache(maxsize=20_000)  # many queries find the same chunk
+def _sentences_of(passage: str) -> list[tuple[str, frozenset[str]]]:
+    whole = (passage[start:end] for start, end in sentences(passage))
+    pieces = (
+        text[first:last] for text in whole for first, last in recursive(text, LONGEST_SENTENCE, 0)
+    )
+    return [(" ".join(piece.split()), frozenset(topic_words(piece))) for piece in pieces]
 
 
 def _digits(word: str) -> str:

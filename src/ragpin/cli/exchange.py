@@ -8,6 +8,7 @@ from ragpin.cli.shell import (
     FILE,
     floors_option,
     json_option,
+    quick_start,
     say,
     show_blocks,
     show_json,
@@ -82,6 +83,7 @@ def eval_(
     from ragpin import api
     from ragpin.report.evaluation import Scores, evaluation_blocks
 
+    quick_start()
     if len(runs) > 2:
         raise click.UsageError("Give one run, or two to compare.")
     asked = [name for group in measures for name in group.replace(",", " ").split()]

@@ -2,7 +2,15 @@
 
 import click
 
-from ragpin.cli.shell import floors_option, json_option, project, show_blocks, show_json, workspace
+from ragpin.cli.shell import (
+    floors_option,
+    json_option,
+    project,
+    quick_start,
+    show_blocks,
+    show_json,
+    workspace,
+)
 
 
 @click.command()
@@ -53,6 +61,7 @@ def sweep(
     axes = [axis.partition("=") for axis in (*grid, *more)]
     if not axes or not all(values for *_, values in axes):
         raise click.UsageError("Give each param with its values, as in chunk.size=400,800.")
+    quick_start()
     here = project()
     ranked = workflow.sweep(here, {key: values for key, _, values in axes}, measure, floors)
     write(plot := here.scratch() / "sweep.html", sweep_page(ranked))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ragpin.cli.shell import project, set_option, show_blocks, workspace
+from ragpin.cli.shell import project, quick_start, set_option, show_blocks, workspace
 from ragpin.errors import UserError, choices
 
 
@@ -57,6 +57,7 @@ def stage(name: str) -> None:
 
     if name not in STAGES:
         raise UserError(f"There is no stage {name!r}.{choices(name, STAGES)}")
+    quick_start(with_arrow=name not in ("snapshot", "synth", "judge"))
     STAGES[name](project())
 
 

@@ -1,7 +1,9 @@
 """What all commands share: results on stdout, progress on stderr, and three exit codes."""
 
+import gc
 import logging
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,6 +80,27 @@ class Shell(click.Group):
 
             traceback.print_exc()
         ctx.exit(2)
+
+
+def quick_start(with_arrow: bool = True) -> None:
+    """For a process that does one big job and ends."""
+    gc.set_threshold(200_000)  # it makes millions of objects, and hardly any cycles
+    if with_arrow and "pandas" not in sys.modules:
+        import pyarrow
+
+        # Arrow's first conversion imports pandas, only to ask whether it was given a DataFrame.
+        # After this one it stops asking, and still imports pandas when something needs it.
+        sys.meta_path.insert(0, refuser := _NoPandas())
+        try:
+            pyarrow.array([])
+        finally:
+            sys.meta_path.remove(refuser)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ImportError(name)
 
 
 def project() -> "Project":

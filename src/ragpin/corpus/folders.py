@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ragpin.corpus.parsers import SUFFIXES, parse, refuse_if_large
+from ragpin.corpus.parsers import SUFFIXES, parse_all, refuse_if_large
 from ragpin.corpus.settings import CorpusSettings
 from ragpin.errors import UserError
-from ragpin.progress import log, track
+from ragpin.progress import log
 from ragpin.text.wording import count, some
 
 
@@ -32,9 +32,9 @@ def read_folder(root: Path, settings: CorpusSettings) -> Iterator[tuple[str, str
     if skipped:
         kinds = some(f"{suffix}: {n}" for suffix, n in skipped.most_common())
         log.info("Skipped %s of other types (%s)", count(skipped.total(), "file"), kinds)
-    for name in track(names, "Reading documents", len(names)):
-        path = root / name
-        yield str(path), unicodedata.normalize("NFC", name), parse(path)
+    paths = [root / name for name in names]
+    for name, path, text in zip(names, paths, parse_all(paths), strict=True):
+        yield str(path), unicodedata.normalize("NFC", name), text
 
 
 def _matcher(patterns: tuple[str, ...] | None, default: bool) -> Callable[[str], bool]:

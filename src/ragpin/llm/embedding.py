@@ -1,15 +1,21 @@
 """Embeddings, cached by content and model."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
 from ragpin.errors import UserError
 from ragpin.llm.cache import Cache
 from ragpin.llm.encoder_settings import EmbeddingSettings
-from ragpin.llm.encoders import Vectors, encoder_for
-from ragpin.progress import log, track
+from ragpin.llm.encoders import Encoder, Vectors, encoder_for
+from ragpin.progress import log
+from ragpin.shards import batched, run_locally, run_shards
 from ragpin.text.digest import digest
+
+SERVER_REQUESTS = 4
+
+Batch = Sequence[tuple[str, str]]
 
 
 class Embedder:
@@ -29,24 +35,17 @@ class Embedder:
         missing = list(
             {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}.items()
         )
-        size = encoder.batch_size
-        batches = [dict(missing[at : at + size]) for at in range(0, len(missing), size)]
-
-        def compute(batch: dict[str, str]) -> dict[str, bytes]:
-            vectors, cut = encoder.encode(list(batch.values()))
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-            rows = dict(
-                zip(batch, map(bytes, np.column_stack([vectors, cut]).astype("<f4")), strict=True)
+        batches = batched(missing, encoder.batch_size)
+        if settings.base_url:  # its key stays on this machine
+            work = partial(_encode, encoder)
+            computed = run_locally(work, batches, "Embedding batches", workers=SERVER_REQUESTS)
+        else:
+            computed = run_shards(
+                _encode_anywhere, (settings, encoder.revision), batches, "Embedding batches"
             )
+        for rows in computed:
             self.cache.put(rows)
-            return rows
-
-        pool = ThreadPoolExecutor(encoder.threads)
-        try:
-            for rows in track(pool.map(compute, batches), "Embedding batches", len(batches)):
-                stored |= rows
-        finally:
-            pool.shutdown(cancel_futures=True)
+            stored |= rows
         if len({len(row) for row in stored.values()}) > 1:
             raise UserError("The embeddings differ in size: the model changed. Set index.revision.")
         log.info(
@@ -54,3 +53,25 @@ class Embedder:
         )
         table = np.frombuffer(b"".join(stored[key] for key in keys), "<f4").reshape(len(keys), -1)
         return table[:, :-1], int(table[:, -1].sum())
+
+
+def _encode_anywhere(model: tuple[EmbeddingSettings, str], batch: Batch) -> dict[str, bytes]:
+    settings, revision = model
+    if (encoder := _loaded(settings, revision)).revision != revision:
+        raise UserError(
+            f"A worker has another revision of {settings.model_name}. Set index.revision."
+        )
+    return _encode(encoder, batch)
+
+
+@lru_cache(maxsize=2)
+def _loaded(settings: EmbeddingSettings, revision: str) -> Encoder:
+    return encoder_for(settings)
+
+
+def _encode(encoder: Encoder, batch: Batch) -> dict[str, bytes]:
+    """Each key's unit vector, followed by whether its text was cut."""
+    vectors, cut = encoder.encode([text for _, text in batch])
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    rows = np.column_stack([vectors, cut]).astype("<f4")
+    return {key: bytes(row) for (key, _), row in zip(batch, rows, strict=True)}

@@ -1,7 +1,6 @@
 """Turning texts into vectors: an ONNX model on the CPU, or a server."""
 
 import json
-import os
 import threading
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +24,6 @@ _MINILM_TOKENS = 256  # as it was trained and as sentence-transformers runs it
 
 class Encoder(Protocol):
     batch_size: int
-    threads: int
 
     @property
     def revision(self) -> str: ...
@@ -46,7 +44,6 @@ class OnnxEncoder:
 
     def __init__(self, settings: EmbeddingSettings) -> None:
         self.settings = settings
-        self.threads = os.cpu_count() or 1
         self.folder = model_folder(settings.model_name, settings.revision, _FILES, WEIGHTS)
 
     @cached_property
@@ -114,7 +111,6 @@ class OnnxEncoder:
 
 class ServerEncoder:
     batch_size = 64
-    threads = 4
 
     def __init__(self, settings: EmbeddingSettings) -> None:
         self.settings = settings

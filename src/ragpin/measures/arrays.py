@@ -14,8 +14,11 @@ def ranks(group: Ints) -> Ints:
 
 
 def first_of_each(key: Ints) -> Ints:
-    """The row where each key first occurs, in order."""
-    return np.sort(np.unique(key, return_index=True)[1])
+    """The row where each key first occurs, in order. No key is negative."""
+    order = np.argsort(key, kind="stable")  # quick on keys that are nearly in order
+    first = np.zeros(len(key), bool)
+    first[order[np.diff(key[order], prepend=-1) != 0]] = True
+    return np.flatnonzero(first)
 
 
 def total(group: Ints, values: NDArray[np.generic], groups: int) -> Floats:

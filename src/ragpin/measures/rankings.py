@@ -1,5 +1,6 @@
 """Tables of labels and of scored hits, ranked and matched as trec_eval does it."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ragpin.errors import UserError
-from ragpin.measures.arrays import Ints, falling, ranks
+from ragpin.measures.arrays import Ints, falling, first_of_each, ranks
 from ragpin.measures.ranked import Judged
 from ragpin.measures.trec import encoded_like, read_run
+from ragpin.shards import run_locally
 from ragpin.text.records import Record, as_id, columns_of, field_name, first_of
 from ragpin.text.tables import JSON_LINES, kind_of, read_rows
 
 QUERY_FIELDS = ("query_id", "qid", "q_id", "id")
 DOC_FIELDS = ("doc_id", "docno", "docid", "corpus_id", "chunk_id", "id")
 HITS_FIELDS = ("hits", "results", "doc_ids")
+ROWS_PER_PART = 50_000
 ROW_FORMATS = (*JSON_LINES, ".json", ".csv", ".parquet")
 
 
@@ -25,7 +28,8 @@ def read_hits(path: Path) -> dict[str, list[Any]]:
     hits: dict[str, list[Any]] = {}
     if kind_of(path) not in ROW_FORMATS:
         run = read_run(path)
-        for row in run.take(rank_order(run, path)[0]).to_pylist():
+        query = run["query_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+        for row in run.take(rank_order(run, query.astype(np.int64), path)).to_pylist():
             hits.setdefault(row.pop("query_id"), []).append(row)
         return hits
     loose: dict[str, list[dict[str, Any]]] = {}
@@ -65,14 +69,13 @@ def _one_hit(record: Record, name: str) -> dict[str, Any]:
     return row
 
 
-def rank_order(run: pa.Table, name: object) -> tuple[Ints, pa.DictionaryArray]:
+def rank_order(run: pa.Table, query: Ints, name: object) -> Ints:
     """Rows by query, then by score as a 32-bit float, then by document ID, both falling."""
-    query = run["query_id"].dictionary_encode().combine_chunks()
     score = run["score"].to_numpy().astype(np.float32)
     if np.isnan(score).any():
-        bad = query[int(np.flatnonzero(np.isnan(score))[0])]
+        bad = run["query_id"][int(np.flatnonzero(np.isnan(score))[0])]
         raise UserError(f"{name}: query {bad} has a score that is not a number. Correct it.")
-    key = query.indices.to_numpy().astype(np.int64) << 32 | falling(score)
+    key = query << 32 | falling(score)
     order = np.argsort(key, kind="stable")
     key = key[order]
     same = key[1:] == key[:-1]
@@ -80,36 +83,70 @@ def rank_order(run: pa.Table, name: object) -> tuple[Ints, pa.DictionaryArray]:
         ties = pa.table({"key": key[tied], "doc_id": run["doc_id"].take(order[tied])})
         by_id = pc.sort_indices(ties, [("key", "ascending"), ("doc_id", "descending")])
         order[tied] = order[tied][by_id.to_numpy()]
-    return order, query
+    return order
 
 
 def match(
     labels: pa.Table, run: pa.Table, name: object, depth: int | None
-) -> tuple[list[str], Judged]:
-    """The labelled queries, and the run's hits for them."""
-    order, queries = rank_order(run, name)
-    labelled = labels["query_id"].dictionary_encode().combine_chunks()
+) -> tuple[list[str], list[tuple[Ints, Judged]]]:
+    """The labelled queries, and their hits in parts, each with the positions of its queries.
+
+    A part is small enough for the processor's cache, which makes hashing its IDs quick.
+    """
+    labelled, asked = (it["query_id"].dictionary_encode().combine_chunks() for it in (labels, run))
     query_ids = labelled.dictionary
-    asked, known = (encoded_like(it, query_ids) for it in (queries.dictionary, query_ids))
-    number = pc.index_in(asked, known).fill_null(-1).to_numpy().astype(np.int64)
-    query = number[queries.indices.to_numpy()[order]]
-    by_query = np.argsort(query, kind="stable")[np.count_nonzero(query < 0) :]
-    if len(run) and not len(by_query):
+    number = pc.index_in(*(encoded_like(it.dictionary, query_ids) for it in (asked, labelled)))
+    if len(run) and number.null_count == len(number):
         raise UserError(f"{name} and the labels have no query ID in common. Check both files.")
-    order, query = order[by_query], query[by_query]
+    # Queries are renumbered in the run's order, in which its rows mostly stand already.
+    present = number.drop_null().to_numpy()
+    positions = np.concatenate([present, np.arange(len(query_ids))])
+    positions = positions[first_of_each(positions)]
+    renumbered = np.append(np.argsort(positions), len(positions)).astype(np.int32)
+    hits, hit_query = _grouped(
+        run, renumbered[number.fill_null(-1).to_numpy()][asked.indices.to_numpy()]
+    )
+    labels, label_query = _grouped(labels, renumbered[labelled.indices.to_numpy()])
+    cuts = sorted({0, len(positions), *hit_query[::ROWS_PER_PART].tolist()})
+
+    def judge(queries: tuple[int, int]) -> tuple[Ints, Judged]:
+        own, theirs = (
+            slice(*it.searchsorted(np.array(queries, np.int32))) for it in (label_query, hit_query)
+        )
+        numbers = (it.astype(np.int64) - queries[0] for it in (label_query[own], hit_query[theirs]))
+        part = positions[slice(*queries)]
+        return part, _judge(
+            len(part), labels[own], hits[theirs], next(numbers), next(numbers), name, depth
+        )
+
+    return query_ids.to_pylist(), list(run_locally(judge, list(pairwise(cuts)), "Scoring batches"))
+
+
+def _grouped(table: pa.Table, query: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    if (query[1:] >= query[:-1]).all():
+        return table, query
+    order = np.argsort(query, kind="stable")
+    return table.take(order), query[order]
+
+
+def _judge(
+    queries: int,
+    labels: pa.Table,
+    run: pa.Table,
+    label_query: Ints,
+    query: Ints,
+    name: object,
+    depth: int | None,
+) -> Judged:
+    order = rank_order(run, query, name)
     if depth:
-        order, query = (column[ranks(query) <= depth] for column in (order, query))
-    docs = pa.chunked_array([*labels["doc_id"].chunks, *run["doc_id"].chunks]).dictionary_encode()
-    docs = docs.combine_chunks()
+        order = order[ranks(query) <= depth]
+    ids = pa.chunked_array([*labels["doc_id"].chunks, *run["doc_id"].chunks], pa.string())
+    docs = ids.combine_chunks().dictionary_encode()
     items, names = docs.indices.to_numpy().astype(np.int64), docs.dictionary
     if (respelt := encoded_like(names, labels["doc_id"])) is not names:
         items = respelt.dictionary_encode().indices.to_numpy().astype(np.int64)[items]
-    judged = Judged.match(
-        len(query_ids),
-        query,
-        items[len(labels) :][order],
-        labelled.indices.to_numpy().astype(np.int64),
-        items[: len(labels)],
-        labels["grade"].to_numpy(),
+    label_items, items = np.split(items, [len(labels)])
+    return Judged.match(
+        queries, query[order], items[order], label_query, label_items, labels["grade"].to_numpy()
     )
-    return query_ids.to_pylist(), judged

@@ -21,9 +21,9 @@ class Scorer:
     def __init__(self, truths: Sequence[Truth], run: pa.Table) -> None:
         self.truths = truths
         ids = pa.array([truth.id for truth in truths], pa.string())
-        query = _ints(pc.index_in(run["query_id"], ids))
+        asked, docs = (run[name].combine_chunks() for name in ("query_id", "doc_id"))
+        query = _ints(pc.index_in(asked.dictionary, ids))[_ints(asked.indices)]
         order = np.argsort(query, kind="stable")[np.count_nonzero(query < 0) :]
-        docs = run["doc_id"].combine_chunks().dictionary_encode()
         self.doc_ids: list[str] = docs.dictionary.to_pylist()
         self._doc_numbers = {doc_id: number for number, doc_id in enumerate(self.doc_ids)}
         columns = docs.indices, run["start"], run["end"]

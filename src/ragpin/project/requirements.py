@@ -14,6 +14,7 @@ _SHAPE_RESULTS = (
 )
 # Pinned too where they are installed.
 _OPTIONAL = (
+    "distributed",
     "huggingface-hub",
     "onnxruntime",
     "tokenizers",

@@ -6,11 +6,12 @@ import pyarrow as pa
 from ragpin.corpus.splitters import recursive
 from ragpin.errors import UserError
 from ragpin.llm.embedding import Embedder
-from ragpin.progress import log, track
+from ragpin.progress import log
 from ragpin.retrieval.ranking import Ranking
 from ragpin.retrieval.settings import IndexSettings
+from ragpin.shards import run_shards
 
-SCORES_PER_BATCH = 2**25
+SCORES_PER_BATCH = 2**24
 # The last bits of a product depend on its place in the matrix, and must not break ties.
 SCORE_DECIMALS = 5
 
@@ -44,12 +45,17 @@ def search(
     if vectors.shape[1] != pieces.shape[1]:
         raise UserError("The model changed since the index was built. Set index.revision.")
     depth, size = min(depth, len(chunks)), max(SCORES_PER_BATCH // len(pieces), 1)
-    firsts, parts = range(0, len(vectors), size), []
-    for first in track(firsts, "Searching batches of queries", len(firsts)):
-        scores = (vectors[first : first + size] @ pieces.T).round(SCORE_DECIMALS)
-        if len(chunks) < len(pieces):
-            scores = np.maximum.reduceat(scores, chunks, axis=1)
-        query, chunk = np.nonzero(scores >= np.partition(scores, -depth, axis=1)[:, [-depth]])
-        best = Ranking(query, chunk, scores[query, chunk]).best(depth)
-        parts.append(best._replace(query=best.query + first))
-    return Ranking.join(parts)
+    shards = [(first, vectors[first : first + size]) for first in range(0, len(vectors), size)]
+    return Ranking.join(
+        list(run_shards(_top, (pieces, chunks, depth), shards, "Searching batches"))
+    )
+
+
+def _top(index: tuple[np.ndarray, np.ndarray, int], shard: tuple[int, np.ndarray]) -> Ranking:
+    (pieces, chunks, depth), (first, vectors) = index, shard
+    scores = (vectors @ pieces.T).round(SCORE_DECIMALS)
+    if len(chunks) < len(pieces):
+        scores = np.maximum.reduceat(scores, chunks, axis=1)
+    query, chunk = np.nonzero(scores >= np.partition(scores, -depth, axis=1)[:, [-depth]])
+    best = Ranking(query, chunk, scores[query, chunk]).best(depth)
+    return best._replace(query=best.query + first)

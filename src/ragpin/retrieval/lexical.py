@@ -1,19 +1,17 @@
 """BM25 and TF-IDF: a sparse matrix of weights, searched by a top-k product."""
 
-import os
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from ragpin.progress import track
 from ragpin.retrieval.ranking import Ranking
 from ragpin.retrieval.settings import IndexSettings
 from ragpin.retrieval.terms import Analyzer
+from ragpin.shards import run_shards
 
-QUERIES_PER_BATCH = 2000
+QUERIES_PER_SHARD = 500
 # Hits fetched beyond the depth, so that a tie at the cut can nearly always be seen whole.
 TIE_ROOM = 16
 
@@ -51,18 +49,30 @@ def search(
     postings = sparse.csr_matrix(
         (weights.values.to_numpy(), rows, chunks.offsets.to_numpy()),
         shape=(len(index), rows.max(initial=0) + 1),
-        copy=True,  # the product refuses Arrow's read-only memory
     )
     vectors = _query_vectors(index, queries, analyzer or analyzer_for(settings))
     if settings.kind == "tfidf":  # unit length, so that the score is a cosine
         lengths = np.sqrt(vectors.power(2).sum(axis=1).A1)
         vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
-    firsts = range(0, max(len(queries), 1), QUERIES_PER_BATCH)
-    parts = []
-    for first in track(firsts, "Searching batches of queries", len(firsts)):
-        part = _top(vectors[first : first + QUERIES_PER_BATCH], postings, depth)
-        parts.append(part._replace(query=part.query + first))
-    return Ranking.join(parts)
+    firsts = range(0, max(len(queries), 1), QUERIES_PER_SHARD)
+    shards = [(first, vectors[first : first + QUERIES_PER_SHARD]) for first in firsts]
+    return Ranking.join(
+        list(run_shards(_search_shard, (_writable(postings), depth), shards, "Searching batches"))
+    )
+
+
+def _search_shard(
+    index: tuple[sparse.csr_matrix, int], shard: tuple[int, sparse.csr_matrix]
+) -> Ranking:
+    (postings, depth), (first, vectors) = index, shard
+    found = _top(_writable(vectors), _writable(postings), depth)
+    return found._replace(query=found.query + first)
+
+
+def _writable(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    """The product refuses read-only memory, as Arrow's and the network's is."""
+    parts = matrix.data, matrix.indices, matrix.indptr
+    return matrix if all(part.flags.writeable for part in parts) else matrix.copy()
 
 
 def _bm25(
@@ -98,7 +108,7 @@ def _top(vectors: sparse.csr_matrix, postings: sparse.csr_matrix, depth: int) ->
     if not vectors.nnz:
         return _hits(vectors)
     fetched = depth + TIE_ROOM
-    top = sp_matmul_topn(vectors, postings, fetched, sort=True, n_threads=os.cpu_count())
+    top = sp_matmul_topn(vectors, postings, fetched, sort=True)
     full = np.flatnonzero(np.diff(top.indptr) == fetched)
     tied = full[top.data[top.indptr[full] + depth - 1] == top.data[top.indptr[full + 1] - 1]]
     hits = _hits(top)

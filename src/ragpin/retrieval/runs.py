@@ -11,8 +11,8 @@ from ragpin.retrieval.ranking import Ranking
 # table, and null for a hit that is not one of its chunks.
 SCHEMA = pa.schema(
     [
-        ("query_id", pa.string()),
-        ("doc_id", pa.string()),
+        ("query_id", pa.dictionary(pa.int32(), pa.string())),
+        ("doc_id", pa.dictionary(pa.int32(), pa.string())),
         ("start", pa.int64()),
         ("end", pa.int64()),
         ("chunk", pa.int32()),
@@ -28,6 +28,7 @@ def run_from(hits: Mapping[str, Sequence[tuple[Any, ...]]]) -> pa.Table:
 
 
 def run_of(ranking: Ranking, query_ids: list[str], chunks: pa.Table) -> pa.Table:
-    places = chunks.select(["doc_id", "start", "end"]).take(ranking.chunk)
-    queries = pa.array(query_ids, pa.string()).take(ranking.query)
-    return pa.table([queries, *places.columns, ranking.chunk, ranking.score], schema=SCHEMA)
+    columns = chunks["doc_id"].combine_chunks().dictionary_encode(), chunks["start"], chunks["end"]
+    places = (column.take(ranking.chunk) for column in columns)
+    queries = pa.array(query_ids, pa.string()).dictionary_encode().take(ranking.query)
+    return pa.table([queries, *places, ranking.chunk, ranking.score], schema=SCHEMA)

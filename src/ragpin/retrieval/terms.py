@@ -11,7 +11,10 @@ import regex
 import Stemmer
 from scipy import sparse
 
+from ragpin.shards import run_locally
 from ragpin.text.stopwords import STOPWORDS
+
+TEXTS_PER_SHARD = 10_000
 
 # Lower-cases ASCII and turns its punctuation into spaces; bytes of other characters pass through.
 _PLAIN_BYTES = bytes(
@@ -53,13 +56,26 @@ class Analyzer:
 
     def count(self, texts: pa.Array) -> tuple[pa.Array, sparse.csr_matrix]:
         """The terms, and a row of counts for each text."""
-        split = pc.ascii_split_whitespace(self.plain(texts.cast(pa.large_string())))
-        words = split.values.dictionary_encode()
+        shards = [
+            texts[at : at + TEXTS_PER_SHARD] for at in range(0, max(len(texts), 1), TEXTS_PER_SHARD)
+        ]
+        parts = list(run_locally(self._words, shards, "Splitting batches into words"))
+        words = pa.concat_arrays([own for own, _ in parts]).dictionary_encode()
         analysed = [self.terms(word) for word in words.dictionary.to_pylist()]
         terms = pa.array(chain.from_iterable(analysed), pa.string()).dictionary_encode()
-        words_in_texts = _counts(words, split.offsets.to_numpy())
         terms_in_words = _counts(terms, np.cumsum([0, *map(len, analysed)]))
-        return terms.dictionary, words_in_texts @ terms_in_words
+        numbers = np.split(words.indices.to_numpy(), np.cumsum([len(own) for own, _ in parts])[:-1])
+
+        def in_terms(at: int) -> sparse.csr_matrix:
+            return parts[at][1] @ terms_in_words[numbers[at]]
+
+        counts = run_locally(in_terms, range(len(parts)), "Counting batches of terms")
+        return terms.dictionary, sparse.vstack(list(counts), format="csr")
+
+    def _words(self, texts: pa.Array) -> tuple[pa.Array, sparse.csr_matrix]:
+        split = pc.ascii_split_whitespace(self.plain(texts.cast(pa.large_string())))
+        words = split.values.dictionary_encode()
+        return words.dictionary, _counts(words, split.offsets.to_numpy())
 
     def plain(self, texts: pa.Array) -> pa.Array:
         offsets = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]

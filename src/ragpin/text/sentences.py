@@ -8,6 +8,7 @@ from itertools import pairwise
 from ragpin.text.fold import Span
 
 PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
+_PARAGRAPH = re.compile(r"\S(?:(?:.*+\n(?=[^\S\n]*+\S))*+.*\S)?")
 
 # A line break alone ends nothing, since text gets rewrapped. It does before a list item, and on
 # either side of a heading, a table row or a code fence.
@@ -40,7 +41,7 @@ def trim(text: str, start: int, end: int) -> Span:
 
 
 def paragraphs(text: str) -> Iterator[Span]:
-    return _between(text, [0, *(gap.end() for gap in PARAGRAPH_BREAK.finditer(text)), len(text)])
+    return (found.span() for found in _PARAGRAPH.finditer(text))
 
 
 def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:

@@ -1,6 +1,7 @@
 """The words of a text, for comparing one with another."""
 
 import re
+import threading
 from functools import lru_cache
 
 import regex
@@ -14,18 +15,22 @@ _WORD = regex.compile(
     rf"[{_UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)*|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1
 )
 _ASCII_WORD = re.compile(r"\d+(?:[.,]\d+)*|[a-z\d]+")
+_STEMMER, _STEMMING = Stemmer.Stemmer("english", 0), threading.Lock()
 
 
 def words(text: str) -> list[str]:
     """In lower case. In a script without spaces, each character is one."""
-    return _ASCII_WORD.findall(text.lower()) if text.isascii() else _WORD.findall(simplify(text))
+    if not text.isascii() and not (text := simplify(text)).isascii():
+        return _WORD.findall(text)
+    return _ASCII_WORD.findall(text.lower())
 
 
 def topic_words(text: str) -> list[str]:
     """Stems of the words that are no stop words."""
-    return [_stem(word) for word in words(text) if word not in STOPWORDS]
+    return list(filter(None, map(_topic_word, words(text))))
 
 
-@lru_cache(maxsize=200_000)
-def _stem(word: str) -> str:
-    return Stemmer.Stemmer("english", 0).stemWord(word)  # a shared stemmer is not thread-safe
+@lru_cache(maxsize=500_000)
+def _topic_word(word: str) -> str:
+    with _STEMMING:  # a stemmer is not thread-safe
+        return "" if word in STOPWORDS else _STEMMER.stemWord(word)

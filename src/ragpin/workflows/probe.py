@@ -37,7 +37,7 @@ def probe(workspace: Workspace, settings: RetrieverSettings) -> Day:
         project,
         settings,
         texts,
-        workspace.corpus,
+        lambda: workspace.corpus,
         workspace.chunks,
         lambda: workspace.index,
         LivePlacer,

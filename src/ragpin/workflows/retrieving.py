@@ -16,7 +16,7 @@ def retrieve_with(
     project: Project,
     settings: RetrieverSettings,
     queries: dict[str, str],
-    corpus: Corpus,
+    corpus: Callable[[], Corpus],
     chunks: pa.Table,
     index: Callable[[], Index],
     placing: type[HitPlacer] = HitPlacer,
@@ -27,7 +27,7 @@ def retrieve_with(
         return search_index(index(), chunks, queries, settings.depth, project.embeddings)
     from ragpin.retrieval.custom import search_custom, search_file
 
-    placer = placing(corpus, ChunkMap(chunks))
+    placer = placing(corpus(), ChunkMap(chunks))
     if settings.kind == "run":
         return search_file(project.root / settings.run_file, settings.depth, placer, queries)
     return search_custom(settings, placer, queries, project.root)

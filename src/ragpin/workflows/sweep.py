@@ -131,7 +131,7 @@ class _Runner:
             self.project,
             settings,
             queries,
-            corpus,
+            lambda: corpus,
             chunks,
             lambda: self._indexed(source, chunker, index),
         )

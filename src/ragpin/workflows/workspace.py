@@ -89,7 +89,7 @@ class Workspace:
 
         settings = msgspec.structs.replace(self.project.params.retriever, depth=depth)
         return retrieve_with(
-            self.project, settings, queries, self.corpus, self.chunks, lambda: self.index
+            self.project, settings, queries, lambda: self.corpus, self.chunks, lambda: self.index
         )
 
     def texts(self, with_corpus: bool = True, with_answers: bool = True) -> Texts:

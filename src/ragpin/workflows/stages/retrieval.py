@@ -112,19 +112,23 @@ def retrieve(project: Project) -> None:
     from ragpin.workflows.retrieving import retrieve_with
 
     queries, header = build.read_rows(project.queries, tuple[str, str, bool])
-    corpus, corpus_inputs = build.read_snapshot(project.snapshot)
     chunks, chunk_inputs = build.read_table(project.chunks, PLACE_COLUMNS)
     built, index_inputs = build.read_index(project.index)
     built = built._replace(settings=project.located(project.params.index))
     inputs = fingerprint.merge(
         header["inputs"],
-        corpus_inputs,
         chunk_inputs,
         index_inputs,
         fingerprint.code(project),
         fingerprint.retriever(project),
     )
     texts = {name: text for name, text, _ in queries}
+
+    def corpus() -> dict[str, str]:
+        documents, their_inputs = build.read_snapshot(project.snapshot)
+        fingerprint.merge(inputs, their_inputs)
+        return documents
+
     run = retrieve_with(project, project.params.retriever, texts, corpus, chunks, lambda: built)
     build.write_table(project.run, run, inputs)
 
