@@ -51,7 +51,7 @@ def test_a_reset_with_a_reason_ends_a_slow_decay(tmp_path):
 
 
 def test_a_spreadsheet_of_days(tmp_path):
-    lines = [f"{day}.03.2026;200;{'0,9' if day < 9 else '0,5'}\n" for day in range(1, 10)]
+    lines = [f"{day}.03.2026;1.200;{'0,9' if day < 9 else '0,5'}\n" for day in range(1, 10)]
     write_files(tmp_path, {"a.csv": "Quality\n\nDate;Sample Size;recall\n" + "".join(lines)})
     assert "ALERT on 2026-03-09" in Repo(tmp_path).ragpin("drift", "a.csv", expect=1).stdout
 

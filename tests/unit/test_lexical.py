@@ -3,11 +3,13 @@ import random
 import unicodedata
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ragpin.retrieval import lexical
+from ragpin.retrieval.ranking import contenders
 from ragpin.retrieval.settings import IndexSettings
 
 KINDS = ["bm25", "tfidf"]
@@ -50,6 +52,14 @@ def test_tfidf_is_scikit_learns_cosine(seed):
     cosines = (model.fit_transform(texts) @ model.transform(["w1 w2 w3"]).T).toarray().ravel()
     expected = {row: score for row, score in enumerate(cosines) if score}
     assert search(texts, "w1 w2 w3", 100, kind="tfidf") == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(("width", "depth"), [(7, 10), (4096, 3), (4128, 100), (50_000, 5)])
+def test_the_best_are_those_of_a_full_sort(width, depth):
+    scores = np.random.default_rng(width).integers(0, 900, (4, width)).astype(np.float32)
+    found = contenders(scores, depth, 0, above=0).best(depth)
+    expected = np.argsort(-scores, kind="stable")[:, :depth]
+    assert found.chunk.tolist() == expected.ravel().tolist()
 
 
 @pytest.mark.parametrize("kind", KINDS)

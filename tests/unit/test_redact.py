@@ -13,6 +13,7 @@ from ragpin.text.redact import redact
         ("use sk-" + "Ab1" * 8 + " now", "use [key] now"),
         ("AKIA" + "A1" * 8, "[key]"),
         ("id " + "0a1b2c3d" * 4, "id [key]"),
+        ("020\u00a07946\u00a00958 or jose\u0301@example.com", "[phone] or [email]"),
         ("password: hunter22!", "password: [key]"),
     ],
 )

@@ -1,6 +1,8 @@
 """Daily records: the only part of a log that goes into Git."""
 
 import math
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -97,13 +99,13 @@ def day_of(record: Record) -> date:
 
 def _number(value: Any, place: str, name: str) -> float | None:
     """None for a blank, and for a note that is plainly no number."""
-    text = str(value).strip()
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if name == "sample_size":
+        text = re.sub(r"[.,' ](?=\d{3}(?!\d))", "", text)
     try:
-        number = float(text.rstrip("%").replace(",", "" if name == "sample_size" else ".")) / (
-            100 if "%" in text else 1
-        )
+        number = float(text.rstrip("% ").replace(",", ".")) / (100 if "%" in text else 1)
     except ValueError:
-        if not text[:1].isdigit():
+        if not re.search(r"^\d|\d[.,]\d", text):
             return None
         number = math.nan
     if not math.isfinite(number):

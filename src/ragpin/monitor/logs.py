@@ -54,7 +54,7 @@ class Tally:
 
 
 def sample(path: Path, settings: MonitorSettings, tally: Tally) -> Iterator[Event]:
-    """A row's time and query decide whether it is in, whatever file it comes in."""
+    """A row's time, query and answer decide whether it is in, whatever file it comes in."""
     names = {
         role: (field_name(given),) if (given := getattr(settings, role)) else usual
         for role, usual in USUAL_NAMES.items()
@@ -76,7 +76,8 @@ def sample(path: Path, settings: MonitorSettings, tally: Tally) -> Iterator[Even
         try:
             when, query = (_needed(row, where, role) for role in ("time", "query"))
             moment = _moment(when, settings.time_format)
-            key = xxh3_64_intdigest(f"{moment.timestamp():.3f} {query}".encode())
+            query, answer = str(query).strip(), _value(row, where.get("answer")) or ""
+            key = xxh3_64_intdigest(f"{moment.timestamp():.3f} {query} {answer}".encode())
             event = _event(f"{key:016x}", moment.date(), query, row, where) if key < limit else None
         except UserError as error:
             tally.reject(UserError(f"{place}: {error}"))

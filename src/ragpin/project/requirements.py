@@ -10,7 +10,6 @@ _SHAPE_RESULTS = (
     "PyStemmer",
     "scikit-learn",
     "scipy",
-    "sparse-dot-topn",
 )
 # Pinned too where they are installed.
 _OPTIONAL = (

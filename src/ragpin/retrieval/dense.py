@@ -7,7 +7,7 @@ from ragpin.corpus.splitters import recursive
 from ragpin.errors import UserError
 from ragpin.llm.embedding import Embedder
 from ragpin.progress import log
-from ragpin.retrieval.ranking import Ranking
+from ragpin.retrieval.ranking import Ranking, contenders
 from ragpin.retrieval.settings import IndexSettings
 from ragpin.shards import run_shards
 
@@ -56,6 +56,4 @@ def _top(index: tuple[np.ndarray, np.ndarray, int], shard: tuple[int, np.ndarray
     scores = (vectors @ pieces.T).round(SCORE_DECIMALS)
     if len(chunks) < len(pieces):
         scores = np.maximum.reduceat(scores, chunks, axis=1)
-    query, chunk = np.nonzero(scores >= np.partition(scores, -depth, axis=1)[:, [-depth]])
-    best = Ranking(query, chunk, scores[query, chunk]).best(depth)
-    return best._replace(query=best.query + first)
+    return contenders(scores, depth, first, above=-2).best(depth)

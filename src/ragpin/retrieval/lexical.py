@@ -1,19 +1,17 @@
-"""BM25 and TF-IDF: a sparse matrix of weights, searched by a top-k product."""
+"""BM25 and TF-IDF: a sparse matrix of weights."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
 
-from ragpin.retrieval.ranking import Ranking
+from ragpin.retrieval.ranking import Ranking, contenders, padded
 from ragpin.retrieval.settings import IndexSettings
 from ragpin.retrieval.terms import Analyzer
 from ragpin.shards import run_shards
 
 QUERIES_PER_SHARD = 500
-# Hits fetched beyond the depth, so that a tie at the cut can nearly always be seen whole.
-TIE_ROOM = 16
+SCORES_PER_BATCH = 2**20
 
 
 def analyzer_for(settings: IndexSettings) -> Analyzer:
@@ -45,34 +43,45 @@ def search(
 ) -> Ranking:
     """A query that shares no term with the index gets no hits."""
     chunks, weights = (index[name].combine_chunks() for name in ("chunks", "weights"))
-    rows = chunks.values.to_numpy()
+    rows, offsets, idf = (
+        chunks.values.to_numpy(),
+        chunks.offsets.to_numpy(),
+        index["idf"].to_numpy(),
+    )
+    weighted = weights.values.to_numpy() * np.repeat(idf, np.diff(offsets))
     postings = sparse.csr_matrix(
-        (weights.values.to_numpy(), rows, chunks.offsets.to_numpy()),
-        shape=(len(index), rows.max(initial=0) + 1),
+        (weighted, rows, offsets), (len(index), padded(rows.max(initial=0) + 1))
     )
-    vectors = _query_vectors(index, queries, analyzer or analyzer_for(settings))
-    if settings.kind == "tfidf":  # unit length, so that the score is a cosine
-        lengths = np.sqrt(vectors.power(2).sum(axis=1).A1)
-        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    counts = _query_counts(index, queries, analyzer or analyzer_for(settings))
     firsts = range(0, max(len(queries), 1), QUERIES_PER_SHARD)
-    shards = [(first, vectors[first : first + QUERIES_PER_SHARD]) for first in firsts]
-    return Ranking.join(
-        list(run_shards(_search_shard, (_writable(postings), depth), shards, "Searching batches"))
+    shards = [(first, counts[first : first + QUERIES_PER_SHARD]) for first in firsts]
+    found = Ranking.join(
+        list(run_shards(_search_shard, (postings, depth), shards, "Searching batches"))
     )
+    if settings.kind == "tfidf":  # as if the query had unit length, so that the score is a cosine
+        found.score[:] /= np.sqrt(counts.power(2) @ idf**2)[found.query]
+    return found
 
 
 def _search_shard(
     index: tuple[sparse.csr_matrix, int], shard: tuple[int, sparse.csr_matrix]
 ) -> Ranking:
-    (postings, depth), (first, vectors) = index, shard
-    found = _top(_writable(vectors), _writable(postings), depth)
-    return found._replace(query=found.query + first)
+    """A query's postings, laid end to end as one sparse row, add up when it is made dense.
 
-
-def _writable(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
-    """The product refuses read-only memory, as Arrow's and the network's is."""
-    parts = matrix.data, matrix.indices, matrix.indptr
-    return matrix if all(part.flags.writeable for part in parts) else matrix.copy()
+    That is over twice as fast as a sparse top-k product, and it sees every tie.
+    """
+    (postings, depth), (first, counts) = index, shard
+    terms = np.repeat(counts.indices, counts.data.astype(np.int64))
+    starts = np.cumsum([0, *counts.sum(axis=1).A1.astype(np.int64)])
+    width, parts = postings.shape[1], []
+    size = max(SCORES_PER_BATCH // width, 1)
+    for at in range(0, max(counts.shape[0], 1), size):
+        edges = starts[at : at + size + 1]
+        lists = postings[terms[edges[0] : edges[-1]]]
+        joined = lists.data, lists.indices, lists.indptr[edges - edges[0]]
+        scores = sparse.csr_matrix(joined, (len(edges) - 1, width)).toarray()
+        parts.append(contenders(scores, depth, first + at, above=0))
+    return Ranking.join(parts).best(depth)
 
 
 def _bm25(
@@ -94,32 +103,9 @@ def _tfidf(counts: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
     return model.fit_transform(counts.sorted_indices()), model.idf_
 
 
-def _query_vectors(index: pa.Table, queries: list[str], analyzer: Analyzer) -> sparse.csr_matrix:
+def _query_counts(index: pa.Table, queries: list[str], analyzer: Analyzer) -> sparse.csr_matrix:
     terms, counts = analyzer.count(pa.array(queries, pa.large_string()))
     found = counts.tocoo()
     column = pc.index_in(terms, index["term"]).fill_null(-1).to_numpy()[found.col]
-    known = column >= 0
-    weights = found.data[known] * index["idf"].to_numpy()[column[known]]
-    shape = len(queries), len(index)
-    return sparse.csr_matrix((weights, (found.row[known], column[known])), shape=shape)
-
-
-def _top(vectors: sparse.csr_matrix, postings: sparse.csr_matrix, depth: int) -> Ranking:
-    if not vectors.nnz:
-        return _hits(vectors)
-    fetched = depth + TIE_ROOM
-    top = sp_matmul_topn(vectors, postings, fetched, sort=True)
-    full = np.flatnonzero(np.diff(top.indptr) == fetched)
-    tied = full[top.data[top.indptr[full] + depth - 1] == top.data[top.indptr[full + 1] - 1]]
-    hits = _hits(top)
-    parts = [hits.take(~np.isin(hits.query, tied))]
-    for query in tied:  # the product picks among equals as it likes, so look at all of them
-        every = _hits(vectors[query] @ postings)
-        kept = every.take(every.score >= np.partition(every.score, -depth)[-depth]).best(depth)
-        parts.append(kept._replace(query=kept.query + query))
-    return Ranking.join(parts).best(depth)
-
-
-def _hits(scores: sparse.csr_matrix) -> Ranking:
-    query = np.repeat(np.arange(scores.shape[0]), np.diff(scores.indptr))
-    return Ranking(query, scores.indices, scores.data)
+    known, shape = column >= 0, (len(queries), len(index))
+    return sparse.csr_matrix((found.data[known], (found.row[known], column[known])), shape)

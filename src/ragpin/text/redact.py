@@ -1,6 +1,7 @@
 """Finding and removing personal data and secrets."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 _PATTERN = re.compile(
@@ -15,14 +16,15 @@ _PATTERN = re.compile(
         | (?<![\w+/-]) (?=[\w+/-]{0,200}?[A-Za-z]\d+[A-Za-z]+\d) [A-Za-z0-9_+/-]{24,} ={0,2} )
     | (?i: (?: password | passwd | secret | token | api[ _-]?key ) ["']? \s? [:=] \s? ["']?
         | bearer\ (?=\S*\d) ) (?P<secret> [^\s"',;&]{6,} )
-    | (?P<digits> (?<![0-9A-Za-z_.]) [+(]{0,2} \d (?: [ .\-()/]{0,2} \d ){6,24} (?![0-9A-Za-z_]) )
+    | (?P<digits> (?<![0-9A-Za-z_.]) [+(]{0,2} \d
+        (?: [ .\-()/\u00a0\u202f\u2011\u2013]{0,2} \d ){6,24} (?![0-9A-Za-z_]) )
     """,
     re.VERBOSE,
 )
 _NOT_A_PHONE = re.compile(
-    r"""\d{4}[-/.]\d\d?[-/.]\d\d?(?:\ \d\d)? | \d\d?[-/.]\d\d?[-/.]\d{4}   # dates
+    r"""\d{4}[-/.]\d\d?[-/.]\d\d?(?:\ \d\d)? | \d\d?[-/.]\d\d?[-/.]\d{4}(?:\ \d\d?)?
     | \d{1,3}(?:\.\d{1,3}){3} | \d+\.\d+ | \d+\.\d\d?\.\d+ | \d{1,3}(?:[ .]\d{3}){2}(?<=000)
-    | (?:(?:19|20)\d\d[-/ ]{0,2}){2,} | \d{7,9}                            # years, order numbers
+    | (?:(?:19|20)\d\d[-/ ]{0,2}){2,} | \d{7,9}                            # and years, IDs
     """,
     re.VERBOSE,
 )
@@ -52,7 +54,7 @@ def sensitive(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def redact(text: str) -> str:
-    pieces, done = [], 0
+    pieces, done, text = [], 0, unicodedata.normalize("NFC", text)
     for kind, start, end in sensitive(text):
         pieces += [text[done:start], f"[{kind}]"]
         done = end
