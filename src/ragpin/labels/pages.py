@@ -50,9 +50,7 @@ class Page:
             if self.text.startswith(quote, near):
                 return [(near, near + len(quote))]
         # A quote that was copied from the rendered page has no markup.
-        spans = self.literal.find(quote) or self.words.find(quote)
-        if near is not None and spans:
-            return [min(spans, key=lambda span: abs(span[0] - near))]
+        spans = self.literal.find(quote, near) or self.words.find(quote, near)
         return [span for span in spans if not any(map(self.inside_word, span))] or spans
 
     def mentions(self, phrase: str) -> bool:

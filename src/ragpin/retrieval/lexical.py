@@ -80,8 +80,8 @@ def _search_shard(
         lists = postings[terms[edges[0] : edges[-1]]]
         joined = lists.data, lists.indices, lists.indptr[edges - edges[0]]
         scores = sparse.csr_matrix(joined, (len(edges) - 1, width)).toarray()
-        parts.append(contenders(scores, depth, first + at, above=0))
-    return Ranking.join(parts).best(depth)
+        parts.append(contenders(scores, depth, first + at, above=0).best(depth))
+    return Ranking.join(parts)
 
 
 def _bm25(

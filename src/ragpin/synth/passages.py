@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from ragpin.corpus.readers import Corpus
+from ragpin.progress import track
 from ragpin.text.digest import digest
 from ragpin.text.fold import Span, fold
 from ragpin.text.sentences import paragraphs, sentences
@@ -31,7 +32,7 @@ def by_hash(corpus: Corpus, seed: int) -> Iterator[Passage]:
     A passage that stands twice is left out, as no retriever could tell which copy is meant.
     """
     found: dict[int, Passage | None] = {}
-    for doc_id, text in corpus.items():
+    for doc_id, text in track(corpus.items(), "Sampling documents", len(corpus)):
         for start, end in _spans(text):
             key = xxh3_64_intdigest("".join(text[start:end].split()).encode(), seed)
             found[key] = None if key in found else Passage(key, doc_id, start, end)

@@ -65,10 +65,15 @@ class Folded:
         first, last = self._offsets.searchsorted(np.array([start, end + 1], np.int32))
         return min(int(first), self.to_source(start, end)[0]), min(int(last), len(self.source))
 
-    def find(self, quote: str) -> list[Span]:
-        """Every source span that reads as `quote`."""
+    def find(self, quote: str, near: int | None = None) -> list[Span]:
+        """Every source span that reads as `quote`, or only the one nearest to an offset."""
         needle = fold(quote)
-        return [self.to_source(at, at + len(needle)) for at in occurrences(self.text, needle)]
+        if near is None or not needle:
+            return [self.to_source(at, at + len(needle)) for at in occurrences(self.text, needle)]
+        here = self.to_folded(min(max(near, 0), len(self.source)))
+        around = self.text.rfind(needle, 0, here + len(needle) - 1), self.text.find(needle, here)
+        spans = [self.to_source(at, at + len(needle)) for at in around if at != -1]
+        return sorted(spans, key=lambda span: abs(span[0] - near))[:1]
 
 
 def occurrences(text: str, needle: str) -> Iterator[int]:
