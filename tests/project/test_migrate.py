@@ -3,8 +3,10 @@ import os
 import pty
 import signal
 import subprocess
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support import facts, new_project, read_jsonl, write_files
@@ -131,6 +133,9 @@ def test_in_a_terminal_progress_survives_ctrl_c(repo):
         while b"[q]uit" not in screen:
             screen += os.read(ours, 65536)
         assert b"{+365+}" in screen
+        # Python misses a signal that comes between the prompt and its wait for input.
+        while psutil.Process(child.pid).status() != psutil.STATUS_SLEEPING:
+            time.sleep(0.01)
         os.write(ours, key) if key else child.send_signal(signal.SIGINT)
     assert child.wait(60) == 1
     os.close(ours)
@@ -188,7 +193,8 @@ def test_a_merge_loses_neither_sides_decisions(repo):
     assert quote(repo, "q2").endswith("365 days.")
     assert {"ours", "theirs"} <= {it["id"] for it in repo.evalset}
     repo.commit()
-    assert "Relabelled" not in repo.ragpin("gate").stdout
+    report = json.loads(repo.ragpin("gate", "--format", "json", expect=None).stdout)
+    assert [it["relabelled"] for it in report["comparisons"]] == [[], []]
 
 
 def test_add_locks_its_own_query_and_accepts_nothing_else(repo):
