@@ -59,6 +59,14 @@ def test_the_sample_is_stable_across_overlaps_order_and_formats(repo):
     assert (repo / RECORDS).read_text() == whole
 
 
+def test_rows_count_apart_when_their_id_or_their_hits_differ(repo):
+    row = {"date": "2026-03-01", "query": QUERIES[0]["query"], "hits": ["d0.md"]}
+    rows = [row | {"id": 1}, row | {"id": 2}, row, row, row | {"hits": ["d1.md"]}]
+    feed(repo, rows, "-S", "monitor.sample=1")
+    (record,) = read_jsonl(repo / RECORDS)
+    assert (record["sample_size"], record["doc.recall@5"]) == (4, 0.75)
+
+
 def test_fields_are_configurable_and_bad_rows_are_counted_and_named(repo):
     good = {"at": 1772409599000, "request": {"text": "hello"}, "contexts": ["a"], "answer": "a b"}
     lines = [json.dumps(it) for it in (good, good | {"at": "02/03/2026"}, {"at": 1772409599})] + [

@@ -40,6 +40,14 @@ def test_what_cannot_be_judged_is_said_and_does_not_alert(tmp_path, rows, said):
     assert said in drift(tmp_path, rows, 0)["series"][0]["notes"][0]
 
 
+def test_neither_less_traffic_nor_an_unjudged_day_hides_a_collapse(tmp_path):
+    rows = [it | {"judge": "a"} for it in records([0.9] * 40 + [0.2])]
+    for row in rows[:30]:
+        row["sample_size"] = 10_000
+    rows[39] = {"date": rows[39]["date"], "sample_size": 3, "doc.mrr@10": 1}
+    assert drift(tmp_path, rows, 1)["alerts"][0]["measure"] == "faithfulness"
+
+
 def test_a_reset_with_a_reason_ends_a_slow_decay(tmp_path):
     rows = records([0.9] * 20 + [0.9 - 0.002 * day for day in range(60)])
     assert [it["kind"] for it in drift(tmp_path, rows, 1)["alerts"]] == ["slow decay"]

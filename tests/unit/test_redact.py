@@ -14,6 +14,10 @@ from ragpin.text.redact import redact
         ("AKIA" + "A1" * 8, "[key]"),
         ("id " + "0a1b2c3d" * 4, "id [key]"),
         ("020\u00a07946\u00a00958 or jose\u0301@example.com", "[phone] or [email]"),
+        ("card no.4111111111111111", "card no.[card]"),
+        ("MY_SECRET_ACCESS_KEY=abcdefGHIJ/klm", "MY_SECRET_ACCESS_KEY=[key]"),
+        ("postgres://bob:s3cretpw@localhost/db", "postgres://bob:[key]@localhost/db"),
+        ("call 415-555-2671x12, mobile 612345678", "call [phone]x12, mobile [phone]"),
         ("password: hunter22!", "password: [key]"),
     ],
 )

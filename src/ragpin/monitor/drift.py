@@ -1,6 +1,7 @@
 """Sudden drops and slow decay in daily records."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
@@ -14,6 +15,7 @@ WINDOW = timedelta(days=30)
 LEAST_HISTORY = 7
 # A day is too small to judge under this many rows, or under this share of the usual number.
 TINY_SAMPLE, TINY_SHARE = 10, 0.1
+AMPLE_SAMPLE = 100
 # A flat history has no spread, which would make any wobble infinite.
 LEAST_SPREAD = 0.005
 
@@ -22,6 +24,8 @@ REFERENCE_DAYS = 14
 SLACK, CUSUM_LIMIT = 0.8, 7.0
 # No single day, and no old trouble, may hold the sum up for weeks.
 LARGEST_STEP, LARGEST_SUM = 4.0, 1.5 * CUSUM_LIMIT
+
+_KEYLESS = re.compile(r"doc\.|answer\.(?!faithfulness|relevance)")
 
 Kind = Literal["sudden drop", "slow decay"]
 
@@ -46,23 +50,31 @@ class Reading:
 
 
 def readings(days: list[Day]) -> dict[str, list[Reading]]:
-    """Every day of every measure. A reset or another judge starts a new series."""
-    series: list[list[Day]] = []
-    for day in days:
-        if not series or day.reset or day.judge != series[-1][-1].judge:
-            series.append([])
-        series[-1].append(day)
+    """Every day of every measure."""
     names = dict.fromkeys(name for day in days for name in day.measures)
-    return {name: [it for part in series for it in _follow(name, part)] for name in names}
+    return {
+        name: [it for part in _series(name, days) for it in _follow(name, part)] for name in names
+    }
+
+
+def _series(measure: str, days: list[Day]) -> list[list[Day]]:
+    """A reset starts a new one, and so does another judge unless the measure needs none."""
+    series: list[list[Day]] = [[]]
+    for day in days:
+        has_it, last = measure in day.measures, series[-1][-1] if series[-1] else day
+        if day.reset or (has_it and day.judge != last.judge and not _KEYLESS.match(measure)):
+            series.append([])
+        series[-1] += [day] * has_it
+    return series
 
 
 def _follow(measure: str, days: list[Day]) -> list[Reading]:
     every, usable, total = [], list[Reading](), 0.0
-    for day in (day for day in days if measure in day.measures):
+    for day in days:
         every.append(today := Reading(measure, day.date, day.measures[measure], day.size(measure)))
         window = [it for it in usable[-WINDOW.days :] if it.date >= day.date - WINDOW]
-        usual = median(it.sample_size for it in usable[-WINDOW.days :] or [today])
-        if today.sample_size < max(TINY_SAMPLE, TINY_SHARE * usual):
+        usual = median(it.sample_size for it in every[-WINDOW.days - 1 : -1] or [today])
+        if today.sample_size < min(max(TINY_SAMPLE, TINY_SHARE * usual), AMPLE_SAMPLE):
             today.note = f"a sample of {today.sample_size} is too small to judge"
             continue
         # A smaller sample than usual is noisier, and one bad answer alone is no alert.

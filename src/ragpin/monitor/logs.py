@@ -15,6 +15,7 @@ from xxhash import xxh3_64_intdigest
 from ragpin.errors import UserError
 from ragpin.monitor.settings import MonitorSettings
 from ragpin.progress import track
+from ragpin.text.digest import digest
 from ragpin.text.records import as_id, field_name, listed
 from ragpin.text.redact import redact
 from ragpin.text.tables import read_rows
@@ -22,6 +23,7 @@ from ragpin.text.wording import excerpt, some
 
 USUAL_NAMES = {
     "time": ("time", "timestamp", "ts", "@timestamp", "created_at", "datetime", "date"),
+    "id": ("request_id", "trace_id", "id"),
     "query": ("query", "question", "user_input", "input"),
     "contexts": ("contexts", "retrieved_contexts", "context"),
     "hits": ("hits", "hit_ids", "doc_ids", "chunk_ids"),
@@ -54,7 +56,7 @@ class Tally:
 
 
 def sample(path: Path, settings: MonitorSettings, tally: Tally) -> Iterator[Event]:
-    """A row's time, query and answer decide whether it is in, whatever file it comes in."""
+    """A row's time, ID, query and answer decide whether it is in, whatever file it comes in."""
     names = {
         role: (field_name(given),) if (given := getattr(settings, role)) else usual
         for role, usual in USUAL_NAMES.items()
@@ -77,7 +79,10 @@ def sample(path: Path, settings: MonitorSettings, tally: Tally) -> Iterator[Even
             when, query = (_needed(row, where, role) for role in ("time", "query"))
             moment = _moment(when, settings.time_format)
             query, answer = str(query).strip(), _value(row, where.get("answer")) or ""
-            key = xxh3_64_intdigest(f"{moment.timestamp():.3f} {query} {answer}".encode())
+            if isinstance(answer, list | dict):
+                raise UserError("the answer is not text. Name its field in monitor.answer.")
+            name = _value(row, where.get("id")) or ""
+            key = xxh3_64_intdigest(f"{moment.timestamp():.3f} {name} {query} {answer}".encode())
             event = _event(f"{key:016x}", moment.date(), query, row, where) if key < limit else None
         except UserError as error:
             tally.reject(UserError(f"{place}: {error}"))
@@ -93,10 +98,8 @@ def _event(
     contexts, hits, answer = (
         _value(row, where.get(role)) for role in ("contexts", "hits", "answer")
     )
-    if isinstance(answer, list | dict):
-        raise UserError("the answer is not text. Name its field in monitor.answer.")
     texts: list[Any] | None = None
-    if contexts is not None:
+    if contexts not in (None, ""):
         items = listed(contexts, "")
         objects = [it for it in items if isinstance(it, dict)]
         hits = hits or (objects if objects and all("doc_id" in it for it in objects) else None)
@@ -105,13 +108,14 @@ def _event(
         ]
         if not all(isinstance(it, str) for it in texts):
             raise UserError("a context is not text. Name their field in monitor.contexts.")
-    ids = None if hits is None else listed(hits, ",;|")
+    ids = None if hits in (None, "") else listed(hits, ",;|")
     names = (
         it.get("doc_id", it.get("chunk_id", it.get("id"))) if isinstance(it, dict) else it
         for it in ids or []
     )
     for name in names:
         as_id(name, "a hit", "its ID")
+    key += digest([texts, ids])  # two rows that differ only in what they found are two rows
     return Event(key, day, str(query), texts, ids, None if answer is None else str(answer))
 
 

@@ -76,6 +76,9 @@ class Queue(ABC):
         return item
 
     def _add(self, decision: Decision, labels: Row, transaction: Transaction) -> str:
+        for query in self.workspace.labelled:
+            if query.text.casefold() == decision.query.strip().casefold():
+                raise UserError(f"That question is in the eval set already, as {query.id}.")
         extras = {"tags": decision.tags, "reference_answer": decision.reference_answer.strip()}
         row = {"id": add.next_id(self.workspace), "query": decision.query.strip()} | labels
         row |= {name: value for name, value in extras.items() if value}
@@ -99,9 +102,6 @@ class Label(Queue):
         return item
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        for query in self.workspace.labelled:
-            if query.text.casefold() == decision.query.strip().casefold():
-                raise UserError(f"That question is in the eval set already, as {query.id}.")
         if decision.action == "unanswerable":
             return self._add(decision, {"unanswerable": True}, transaction)
         if not decision.selections:

@@ -14,10 +14,13 @@ _PATTERN = re.compile(
              [-_] (?=[\w-]*[\dA-Z]) [\w-]{12,}
         | \b AIza [\w-]{30,}
         | (?<![\w+/-]) (?=[\w+/-]{0,200}?[A-Za-z]\d+[A-Za-z]+\d) [A-Za-z0-9_+/-]{24,} ={0,2} )
-    | (?i: (?: password | passwd | secret | token | api[ _-]?key ) ["']? \s? [:=] \s? ["']?
+    | (?i: (?: password | passwd | secret | token | api[ _-]?key ) \w{0,20} ["']? \s? [:=] \s? ["']?
         | bearer\ (?=\S*\d) ) (?P<secret> [^\s"',;&]{6,} )
-    | (?P<digits> (?<![0-9A-Za-z_.]) [+(]{0,2} \d
-        (?: [ .\-()/\u00a0\u202f\u2011\u2013]{0,2} \d ){6,24} (?![0-9A-Za-z_]) )
+    | :// [^\s:/@]{0,64} : (?P<login> [^\s/@]{1,200} ) (?=@)
+    | (?i: \b (?: phone | mobile | tel | cell | fax | call(?:\ me)? ) \W{1,3} (?:(?:is|on|at)\ )? )
+        (?P<phone> \d{7,9} ) (?! [ .\-]? \d )
+    | (?P<digits> (?<![0-9A-Za-z_]) (?<!\d\.) [+(]{0,2} \d
+        (?: [ .\-()/\u00a0\u202f\u2011\u2013]{0,2} \d ){6,24} (?= x\d | [^0-9A-Za-z_] | \Z ) )
     """,
     re.VERBOSE,
 )
@@ -42,7 +45,7 @@ def sensitive(text: str) -> Iterator[tuple[str, int, int]]:
     """Each finding's kind and offsets."""
     for found in _PATTERN.finditer(text):
         group = found.lastgroup or ""
-        value, kind = found[group], "key" if group == "secret" else group
+        value, kind = found[group], "key" if group in ("secret", "login") else group
         if group == "digits":
             digits = sum(map(str.isdigit, value))
             kind = "card" if digits > 15 or (digits > 12 and _CARD.fullmatch(value)) else "phone"

@@ -141,7 +141,8 @@ def dashboard(workspace: Workspace, watch: Watch, target: Path | None) -> Path:
     project, target = workspace.project, target or watch.private / "dashboard.html"
     if target.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"{target} would be overwritten with a page. Name an .html file.")
-    series = [drift(path, watch) for path in (watch.production, watch.probe) if path.exists()]
+    files = (path for path in (watch.production, watch.probe) if path.exists())
+    series = [drift(path, watch) for path in files if any(day.measures for day in read_days(path))]
     commits = history(project, "HEAD", 50) if project.git.commit("HEAD") else []
     write(target, page(series, coverage(workspace, watch), commits, project.params.gate.measures))
     return target
