@@ -121,11 +121,22 @@ def test_unanchored_rows_are_worked_through(tmp_path):
     assert repo.metrics()["queries"] == 3
 
 
+def hear_ctrl_c():
+    """A job in the background hands down that the signal is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
 def test_in_a_terminal_progress_survives_ctrl_c(repo):
     change_facts(repo, 1, 2, 3, 4)
     ours, theirs = pty.openpty()
     child = subprocess.Popen(
-        ["ragpin", "migrate"], cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs
+        ["ragpin", "migrate"],
+        cwd=repo.root,
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        preexec_fn=hear_ctrl_c,
     )
     os.close(theirs)
     for key in (b"a\n", b"s\n", b"d\n", None):
