@@ -208,6 +208,29 @@ def test_a_merge_loses_neither_sides_decisions(repo):
     assert [it["relabelled"] for it in report["comparisons"]] == [[], []]
 
 
+def test_a_merge_of_a_rechunk_and_an_edit(repo):
+    repo.set(chunk__size=60)
+    repo.ragpin("migrate")
+    repo.commit()
+    repo.git("checkout", "main")
+    repo.edit("data/corpus/d1.md", "# Page 1", "# Page one")
+    repo.ragpin("migrate")
+    repo.commit()
+    repo.git("checkout", "change")
+    repo.dvc("checkout")
+    repo.git("merge", "main", expect=1)
+    repo.ragpin("migrate")
+    assert "stale" not in repo.ragpin("gate", expect=None).stdout
+
+
+def test_a_reference_answer_that_an_accepted_edit_outdates_is_reported(repo):
+    repo.evalset = [it | {"reference_answer": "It is 11 days."} for it in repo.evalset]
+    change_facts(repo, 1, 2)
+    output = repo.ragpin("migrate", "--accept", "q1", expect=1).stdout
+    assert "q1: reference_answer has 11, which" in output
+    assert "reference_answer has 11" in records(repo)[-1].read_text().replace("\\", "")
+
+
 def test_add_locks_its_own_query_and_accepts_nothing_else(repo):
     change_facts(repo, 1)
     repo.ragpin("add", "which page is fifth", "--quote", "for 15 days", "--tag", "support")

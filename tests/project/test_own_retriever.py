@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -105,6 +106,25 @@ def test_code_that_is_not_declared_is_refused(repo, kind):
     use_function(repo, "return []") if kind == "python" else use_script(repo, "print('[]')")
     repo.set(retriever__code="requirements-ragpin.txt")
     assert "would go unseen" in repo.ragpin("stage", "retrieve", expect=2).stderr
+
+
+def test_what_a_retriever_imports_from_the_project_reruns_it(repo):
+    write_files(
+        repo.root, {"shared/__init__.py": "from .top import TOP", "shared/top.py": "TOP=99"}
+    )
+    use_function(repo, "from shared import TOP; return [f'd{n}.md' for n in range(TOP)]")
+    repo.set(synth__kind="none")
+    repo.ragpin("migrate")
+    assert repo.metrics()["doc"]["recall@5"] == 0.05
+    repo.edit("shared/top.py", "99", "1")
+    assert "retriever.code" in repo.ragpin("gate", expect=2).stdout
+    repo.dvc("repro", "score")
+    assert repo.metrics()["doc"]["recall@5"] == 0.01
+
+    shutil.rmtree(repo / "shared")
+    use_function(repo, "return []")
+    repo.ragpin("migrate")
+    assert "shared" not in (repo / "dvc.yaml").read_text()
 
 
 def test_log_noise_on_a_scripts_stdout(repo):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
+from ragpin.external.imports import module_files
 from ragpin.external.keys import KeyName, Url
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -43,11 +44,6 @@ class CallSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
         if "-m" in words[:-1]:
             return module_files(words[words.index("-m") + 1])
         return [word for word in words if _SCRIPT.fullmatch(word)]
-
-
-def module_files(target: str) -> list[str]:
-    module = target.partition(":")[0].replace(".", "/")
-    return [f"{module}.py", f"{module}/__init__.py", f"{module}/__main__.py"]
 
 
 class Request(NamedTuple):

@@ -1,20 +1,56 @@
 """Optional dependencies, which dvc.yaml has no way to express.
 
-A stage whose params name a file of the team's own adds it to its `deps`, and removes it later.
+A stage that uses files of the team's own adds them to its `deps`, and removes them later.
 """
 
 import json
 import re
+from pathlib import Path
 
+from ragpin.external.imports import imported_files, module_files
+from ragpin.external.loading import import_folders
 from ragpin.progress import log
 from ragpin.project.files import write
 from ragpin.project.layout import Project
 
-_MARK = "# named in params.yaml; ragpin keeps this line"
+STAGES_WITH_OWN_FILES = ("chunk", "index", "retrieve", "answer")
+_MARK = "# added by ragpin; once the file is gone, run: ragpin migrate"
 
 
-def declare(project: Project, stage: str, paths: list[str]) -> None:
-    text = project.pipeline.read_bytes().decode()
+def own_files(project: Project, stage: str) -> list[str]:
+    """A team's code, model folder or prompt, which dvc.yaml does not list by itself."""
+    chunk, index, retriever = project.params.chunk, project.params.index, project.params.retriever
+    if stage == "chunk" and chunk.kind == "python":
+        return _with_imports(project, chunk.code, module_files(str(chunk.target)))
+    if stage == "index" and index.embeds and index.model and not index.base_url:
+        return [index.model] if (project.root / index.model).is_dir() else []
+    if stage == "retrieve" and retriever.is_own and retriever.code:  # dvc.yaml has that one
+        return _with_imports(project, retriever.code, retriever.entry_files())[1:]
+    if stage == "answer" and (answer := project.params.answer).is_own:
+        return _with_imports(project, answer.code, answer.entry_files())
+    if stage == "answer" and answer.kind == "llm" and answer.prompt:
+        return [answer.prompt]
+    return []
+
+
+def _with_imports(project: Project, code: str | None, entries: list[str]) -> list[str]:
+    """The declared code, or else the entry file, and then what it imports from elsewhere."""
+    root = project.root.absolute()
+    declared = [code] if code else [it for it in entries if (root / it).is_file()][:1]
+    folders = [*import_folders(root, root / (code or "")), root / "src"]
+    starts = [file for folder in folders for it in entries if (file := folder / it).is_file()]
+    # A script also imports what lies beside it.
+    folders += [file.parent for file in starts if not file.with_name("__init__.py").exists()]
+    names = {project.relative(file) for file in imported_files(starts, folders)}
+    covered = [project.relative(root / it) for it in (*declared, project.params.code)]
+    names = {name for name in names if not any(map(Path(name).is_relative_to, covered))}
+    # What Git ignores, such as local settings, would be missing in CI.
+    ignored = project.git.ignored([root / name for name in names]) if names else []
+    return declared + sorted(names - set(map(project.relative, ignored)))
+
+
+def declare(project: Project, stage: str) -> None:
+    text, paths = project.pipeline.read_bytes().decode(), own_files(project, stage)
     pattern = (
         rf"(?ms)(cmd: ragpin stage {stage}\b.*?^ *deps:(\r?\n))((?:[^\n]*{_MARK}\r?\n)*)( *)- "
     )

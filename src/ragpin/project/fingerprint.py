@@ -12,9 +12,9 @@ from typing import Any
 import msgspec
 
 from ragpin.errors import UserError
-from ragpin.external.settings import module_files
 from ragpin.labels.evalset import Query, content_digest
 from ragpin.project.build import Inputs
+from ragpin.project.dependencies import own_files
 from ragpin.project.layout import Project
 from ragpin.project.params import flatten
 from ragpin.project.rows import read_kept
@@ -37,27 +37,8 @@ def code(project: Project) -> Inputs:
 
 def after(project: Project, stage: str, upstream: Inputs) -> Inputs:
     """The inputs of a stage that reads the params of its own name."""
-    own = {
-        f"{stage}.code": _path_digest(project, f"{stage}.code", it)
-        for it in own_files(project, stage)
-    }
+    own = _own_code(project, f"{stage}.code", own_files(project, stage))
     return merge(upstream, code(project), section(project, stage), own)
-
-
-def own_files(project: Project, stage: str) -> list[str]:
-    """A team's code, model folder or prompt, which dvc.yaml does not list by itself."""
-    chunk, index = project.params.chunk, project.params.index
-    if stage == "chunk" and chunk.kind == "python":
-        modules = (it for it in module_files(str(chunk.target)) if (project.root / it).is_file())
-        return [chunk.code] if chunk.code else list(modules)[:1]
-    if stage == "index" and index.embeds and index.model and not index.base_url:
-        return [index.model] if (project.root / index.model).is_dir() else []
-    if stage == "answer" and (answer := project.params.answer).is_own:
-        entries = [it for it in answer.entry_files() if (project.root / it).is_file()]
-        return [answer.code] if answer.code else entries[:1]
-    if stage == "answer" and answer.kind == "llm" and answer.prompt:
-        return [answer.prompt]
-    return []
 
 
 def judge(project: Project) -> Inputs:
@@ -81,7 +62,8 @@ def retriever(project: Project) -> Inputs:
             f"params.yaml: retriever.code is {settings.code}, so a change to {entries[0]} would "
             "go unseen. Name that file, or a folder with it and all that it uses."
         )
-    return inputs | {"retriever.code": _path_digest(project, "retriever.code", settings.code)}
+    files = [settings.code, *own_files(project, "retrieve")]
+    return inputs | _own_code(project, "retriever.code", files)
 
 
 def model_revision(project: Project, recorded: Inputs) -> Inputs:
@@ -154,6 +136,10 @@ def differences(old: Inputs, new: Inputs) -> dict[str, tuple[Any, Any]]:
     before, after = flatten(old), flatten(new)
     pairs = {name: (before.get(name), after.get(name)) for name in before | after}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _own_code(project: Project, key: str, names: list[str]) -> Inputs:
+    return {key: digest([_path_digest(project, key, name) for name in names])} if names else {}
 
 
 def _path_digest(project: Project, key: str, name: str) -> str:

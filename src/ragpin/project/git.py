@@ -56,10 +56,10 @@ class Git:
         listed = self.run("ls-files", "-z", "-co", "--exclude-standard", "--", relative) or b""
         return [self.folder / os.fsdecode(name) for name in set(listed.split(b"\0")) if name]
 
-    def ignored(self, paths: list[Path]) -> bool:
-        """Whether any of them is."""
+    def ignored(self, paths: list[Path]) -> list[Path]:
         names = b"\0".join(os.fsencode(os.path.relpath(path, self.folder)) for path in paths)
-        return self.run("check-ignore", "-z", "--stdin", stdin=names) is not None
+        listed = self.run("check-ignore", "-z", "--stdin", stdin=names) or b""
+        return [self.folder / os.fsdecode(name) for name in listed.split(b"\0") if name]
 
     def changes(self, commit: str, path: Path) -> dict[str, str]:
         """The files below `path` that differ from a commit, each with Git's letter for how."""

@@ -1,7 +1,10 @@
 """Bringing the pipeline up to date."""
 
+from contextlib import suppress
+
 from ragpin.errors import UserError
 from ragpin.project.conflicts import sides
+from ragpin.project.dependencies import STAGES_WITH_OWN_FILES, declare
 from ragpin.project.dvc import dvc
 from ragpin.project.files import write
 from ragpin.project.layout import Project
@@ -12,10 +15,14 @@ LAST_STAGES = ["score", "judge"]
 
 
 def reproduce(project: Project) -> None:
+    """DVC trusts its lock, which a merge can leave describing neither side."""
+    for stage in STAGES_WITH_OWN_FILES:  # DVC will not start a stage that lists a deleted file
+        declare(project, stage)
     if project.dvc_lock.exists() and len(versions := sides(project.dvc_lock.read_bytes())) > 1:
         write(project.dvc_lock, versions[0])
-    dvc(project.root, "repro", *LAST_STAGES)
-    try:
-        Workspace(project).current_results()
-    except UserError:  # DVC trusts its lock, which a merge can leave describing neither side
-        dvc(project.root, "repro", "--force", *LAST_STAGES)
+    else:
+        dvc(project.root, "repro", *LAST_STAGES)
+        with suppress(UserError):
+            Workspace(project).current_results()
+            return
+    dvc(project.root, "repro", "--force", *LAST_STAGES)

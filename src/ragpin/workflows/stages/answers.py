@@ -11,7 +11,7 @@ def answer(project: Project) -> None:
     from ragpin.answers.cases import refuse_if_many_failed
     from ragpin.workflows.answering import answers_for, cases_of
 
-    declare(project, "answer", fingerprint.own_files(project, "answer"))
+    declare(project, "answer")
     queries, header = build.read_rows(project.queries, tuple[str, str, bool])
     corpus, corpus_inputs = build.read_snapshot(project.snapshot)
     run, run_inputs = build.read_table(project.run, ["query_id", "doc_id", "start", "end"])

@@ -26,7 +26,7 @@ def chunk(project: Project) -> None:
     from ragpin.corpus.chunks import chunk_corpus
 
     corpus, inputs = build.read_snapshot(project.snapshot)
-    declare(project, "chunk", fingerprint.own_files(project, "chunk"))
+    declare(project, "chunk")
     chunks = chunk_corpus(corpus, project.params.chunk, project.root)
     build.write_table(project.chunks, chunks, fingerprint.after(project, "chunk", inputs))
     log.info("%s", wording.count(len(chunks), "chunk"))
@@ -36,7 +36,7 @@ def index(project: Project) -> None:
     from ragpin.retrieval.builtin import build_index
 
     chunks, inputs = build.read_table(project.chunks)
-    declare(project, "index", fingerprint.own_files(project, "index"))
+    declare(project, "index")
     built = build_index(chunks, project.located(project.params.index), project.embeddings)
     inputs |= {"model revision": built.revision} if built.revision else {}
     build.write_index(project.index, built, fingerprint.after(project, "index", inputs))
@@ -111,6 +111,7 @@ def retrieve(project: Project) -> None:
     from ragpin.corpus.chunks import PLACE_COLUMNS
     from ragpin.workflows.retrieving import retrieve_with
 
+    declare(project, "retrieve")
     queries, header = build.read_rows(project.queries, tuple[str, str, bool])
     chunks, chunk_inputs = build.read_table(project.chunks, PLACE_COLUMNS)
     built, index_inputs = build.read_index(project.index)
