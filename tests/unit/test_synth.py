@@ -58,3 +58,12 @@ def test_other_scripts_give_queries_of_their_own_words(text):
     (evidence,) = row["evidence"]
     assert text.startswith(evidence["quote"], evidence["start"])
     assert all(word in text for word in row["query"].split())
+
+
+def test_without_a_stop_list_queries_still_prefer_words_of_the_topic():
+    text = (
+        "Die Protokolle von der Anmeldung und die Berichte von der Abrechnung werden in der "
+        "Datenbank und in der Sicherung von dem Verwalter aufbewahrt."
+    )
+    rows = (generate({"a": text}, SynthSettings(seed=seed))[0] for seed in range(50))
+    assert sum(max(map(len, row["query"].split())) > 5 for row in rows) >= 47

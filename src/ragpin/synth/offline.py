@@ -22,6 +22,8 @@ NEARBY_WORDS = (0, 1, 1, 2)
 TITLE_WORDS = (0, 0, 0, 1)
 # In characters. Within TOPIC_REACH of the answer, a word that recurs counts as the topic's.
 LONGEST_TITLE, NEARBY_REACH, TOPIC_REACH = 150, 500, 5000
+# English has one of its commonest words within this many characters, on average.
+ENGLISH_SPACING = 300
 # Shares of queries, and of the words that have another ending.
 CONTEXT_FIRST, LOWER_CASE, INFLECTED = 0.3, 0.5, 0.5
 OTHER_ENDING = {"ies": "y", "ing": "ed", "ed": "ing", "s": ""}
@@ -74,9 +76,12 @@ def _ask(text: str, passage: Passage) -> dict[str, Any] | None:
     start, end = answer[0].start, answer[-1].start + len(answer[-1].text)
     topic = text[max(start - TOPIC_REACH, 0) : end + TOPIC_REACH].lower()
     seen = {word.key for word in answer}
+    english = len(_ENGLISH.findall(topic)) * ENGLISH_SPACING > len(topic)
 
     def luck(key: str) -> int:  # by hash, so that an edit nearby seldom changes the choice
-        return xxh3_64_intdigest(key.encode(), passage.hash) // (topic.count(f" {key}") + 1) ** 2
+        # With no stop list, the words that recur are grammar, and the long ones tell the topic.
+        weight = (topic.count(f" {key}") + 1) ** 2 if english else len(key) ** 4
+        return xxh3_64_intdigest(key.encode(), passage.hash) // weight
 
     def pick(words: list[Word], count: int) -> list[Word]:
         fresh = {it.key: it for it in words if it.key not in seen and not it.key.isdigit()}
@@ -91,8 +96,9 @@ def _ask(text: str, passage: Passage) -> dict[str, Any] | None:
     if count := chance.choice(TITLE_WORDS):
         context += pick(_words(text[:LONGEST_TITLE].partition("\n")[0], 0, LONGEST_TITLE), count)
     asked = context + asked if chance.random() < CONTEXT_FIRST else asked + context
-    query = _worded(asked, chance, english=bool(_ENGLISH.search(text, passage.start, passage.end)))
-    return query_row(query, passage.doc_id, text[start:end], start, GENERATOR)
+    return query_row(
+        _worded(asked, chance, english), passage.doc_id, text[start:end], start, GENERATOR
+    )
 
 
 def _worded(words: list[Word], chance: Random, english: bool) -> str:
