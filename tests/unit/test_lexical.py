@@ -97,3 +97,9 @@ def test_a_query_that_matches_nothing_returns_nothing(kind, text, query):
 )
 def test_any_script_works_by_default(query, right, wrong):
     assert next(iter(search([wrong, right], query))) == 1
+
+
+def test_question_words_count_except_in_a_questions_opening():
+    texts = ["what to do and how", "the ORDER clause", "the WHERE clause"]
+    assert list(search(texts, "What’s the clause with WHERE?")) == [2, 1]
+    assert list(search(texts, "where")) == [2]

@@ -104,7 +104,7 @@ def _tfidf(counts: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
 
 
 def _query_counts(index: pa.Table, queries: list[str], analyzer: Analyzer) -> sparse.csr_matrix:
-    terms, counts = analyzer.count(pa.array(queries, pa.large_string()))
+    terms, counts = analyzer.count(analyzer.asked(queries))
     found = counts.tocoo()
     column = pc.index_in(terms, index["term"]).fill_null(-1).to_numpy()[found.col]
     known, shape = column >= 0, (len(queries), len(index))

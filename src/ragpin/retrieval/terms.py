@@ -12,7 +12,7 @@ import Stemmer
 from scipy import sparse
 
 from ragpin.shards import run_locally
-from ragpin.text.stopwords import STOPWORDS
+from ragpin.text.stopwords import COMMONEST, QUESTION_WORDS
 
 TEXTS_PER_SHARD = 10_000
 
@@ -20,6 +20,8 @@ TEXTS_PER_SHARD = 10_000
 _PLAIN_BYTES = bytes(
     ord(chr(byte).lower()) if chr(byte).isalnum() else 32 for byte in range(128)
 ) + bytes(range(128, 256))
+
+_OPENING = rf"(?i)^\s*((?:{'|'.join(sorted(COMMONEST | QUESTION_WORDS))})['’ ]+)+"
 
 _IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}"
 _UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -52,7 +54,7 @@ class Analyzer:
     def __init__(self, language: str, stem: bool = True, stopwords: bool = True) -> None:
         self.language = language
         self.stem = stem
-        self.stopwords = STOPWORDS if stopwords and language == "english" else frozenset()
+        self.stopwords = COMMONEST if stopwords and language == "english" else frozenset()
 
     def count(self, texts: pa.Array) -> tuple[pa.Array, sparse.csr_matrix]:
         """The terms, and a row of counts for each text."""
@@ -71,6 +73,11 @@ class Analyzer:
 
         counts = run_locally(in_terms, range(len(parts)), "Counting batches of terms")
         return terms.dictionary, sparse.vstack(list(counts), format="csr")
+
+    def asked(self, queries: list[str]) -> pa.Array:
+        """Queries without an opening such as "How do I"."""
+        texts = pa.array(queries, pa.large_string())
+        return pc.replace_substring_regex(texts, _OPENING, "") if self.stopwords else texts
 
     def _words(self, texts: pa.Array) -> tuple[pa.Array, sparse.csr_matrix]:
         split = pc.ascii_split_whitespace(self.plain(texts.cast(pa.large_string())))

@@ -1,10 +1,18 @@
 """English words that carry grammar rather than a topic."""
 
-STOPWORDS = frozenset(
-    """
-    a am an and are as at be been being but by can could did do does for from had has have how i
-    if in into is it its me my no not of on or our s should such t than that the their then there
-    these they this those to was we were what when where which who whom whose why will with would
-    you your
-    """.split()  # noqa: SIM905
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# An index leaves out only these, so that a search for "SELECT FROM" finds both words.
+COMMONEST = _set(
+    "a an and are as at be but by for if in into is it no not of on or s such t that the their "
+    "then there these they this to was will with"
 )
+# Being rare in documents they weigh much, though at its start they only make a query a question.
+QUESTION_WORDS = _set("did do does how i my what when where which who whom whose why")
+_OTHERS = _set(
+    "am been being can could from had has have its me our should than those we were would you your"
+)
+STOPWORDS = COMMONEST | QUESTION_WORDS | _OTHERS
