@@ -18,7 +18,15 @@ from ragpin.labels.evalset import parse_queries
 from ragpin.measures import rankings, trec
 from ragpin.measures.arrays import Floats
 from ragpin.measures.names import Measure
-from ragpin.text.records import GRADE_FIELDS, as_grade, as_id, columns_of, field_name, first_of
+from ragpin.text.records import (
+    FLAGS,
+    GRADE_FIELDS,
+    as_grade,
+    as_id,
+    columns_of,
+    field_name,
+    first_of,
+)
 from ragpin.text.tables import kind_of, read_rows
 
 if TYPE_CHECKING:
@@ -115,8 +123,9 @@ def _labels(source: Source) -> pa.Table:
     records = list(read_rows(path, [*rankings.QUERY_FIELDS, *rankings.DOC_FIELDS, *GRADE_FIELDS]))
     if (names := columns_of(records)).isdisjoint({"expected_doc_ids", "evidence"}):
         fields = [{field_name(name): it for name, it in row.fields.items()} for row in records]
+        fields = [it for it in fields if not FLAGS.get(str(it.get("unanswerable")).lower())]
         columns = {name: [row.get(name) for row in fields] for name in sorted(names)}
-        return _from_columns(columns, "grade", str(path)) if records else _from_rows([], "grade")
+        return _from_columns(columns, "grade", str(path)) if fields else _from_rows([], "grade")
     queries = [query for query in parse_queries(records) if not query.unanswerable]
     rows = [(query.id, label.doc_id, label.grade) for query in queries for label in query.labels]
     return _from_rows(rows, "grade")

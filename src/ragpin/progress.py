@@ -23,3 +23,5 @@ def track(items: Iterable[T], what: str, total: int | None) -> Iterator[T]:
             pause = min(pause * 1.5, LONGEST_SILENCE_SECONDS)
             due = now + pause
         yield item
+    if pause > FIRST_REPORT_SECONDS:
+        log.info("%s: done", what)

@@ -26,6 +26,7 @@ trailer<</Root 1 0 R>>"""
 
 def test_html(tmp_path):
     page = """<meta charset=latin1><title>T</title><style>p{}</style><nav>Home</nav>
+    <div class=navheader>Prev</div><div role=Navigation>Index</div>
     <h1>Caf\xe9</h1><p>One <b>bold</b>\n word &amp; more.<br>Next</p><script>x()</script>
     <ul><li><p>a</p></li> <li>b</li></ul><table><tr><th>Plan</th><td><p>90</p></td></tr>
     <tr><td>Free</td><td></td></tr></table><pre>if x:\n  y</pre>"""

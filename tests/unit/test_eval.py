@@ -164,3 +164,8 @@ def test_a_blank_doc_id_does_not_take_the_row_number(tmp_path):
     write_files(tmp_path, {"run.csv": "id,query_id,doc_id\n1,1,a\n2,1,\n"})
     with pytest.raises(ragpin.UserError, match=r"run\.csv:3: doc_id"):
         ragpin.evaluate({1: ["a"]}, tmp_path / "run.csv")
+
+
+def test_an_exported_sheet_with_an_unanswerable_query_serves_as_labels(tmp_path):
+    write_files(tmp_path, {"a.csv": "id,query,doc_id,unanswerable\n1,x,a,\n2,y,,true\n"})
+    assert ragpin.evaluate(tmp_path / "a.csv", {"1": ["a"]}, "mrr").means == {"mrr": 1}

@@ -78,6 +78,7 @@ def test_generated_queries_stand_in_for_a_small_eval_set(size, outcome):
 def test_losing_many_generated_queries_needs_accept():
     before, after = (results(lose(0, 60), lose(0, size)) for size in (100, 79))
     assert "21 of the 100" in verdict(before, after).obstacles[0]
+    assert "20 of the 100" in verdict(before, results(lose(0, 60), lose(0, 80))).warnings[0]
 
 
 def test_chunk_measures_are_neither_gated_nor_floored_across_chunkers():

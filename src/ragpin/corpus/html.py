@@ -4,7 +4,10 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_NOT_CONTENT = "script, style, template, noscript, svg, nav, [hidden]:not([hidden=until-found i])"
+_NOT_CONTENT = (
+    "script, style, template, noscript, svg, [hidden]:not([hidden=until-found i]), "
+    "nav, [role=navigation i], div.navheader, div.navfooter"  # the last two are DocBook's
+)
 _BLOCKS = frozenset(
     "address article aside blockquote caption dd details div dl dt figcaption figure footer form "  # noqa: SIM905
     "h1 h2 h3 h4 h5 h6 header hr main ol p pre section summary table ul "

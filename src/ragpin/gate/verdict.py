@@ -141,10 +141,12 @@ def _check_losses(verdict: Verdict, comparison: Comparison) -> None:
 def _check_generated(verdict: Verdict, comparison: Comparison) -> None:
     generated = comparison.generated
     gone = len(generated.removed) + len(generated.relabelled)
-    if gone > MOST_GENERATED_LOST * (had := gone + len(generated.pairs)):
-        verdict.obstacles.append(
-            f"{gone} of the {had} generated queries of {comparison.name} are gone. " + INTENDED
-        )
+    had = gone + len(generated.pairs)
+    loss = f"{gone} of the {had} generated queries of {comparison.name} are gone"
+    if gone > MOST_GENERATED_LOST * had:
+        verdict.obstacles.append(f"{loss}. {INTENDED}")
+    elif gone > verdict.rules.max_drop * had:
+        verdict.warnings.append(f"{loss}, and left out. Check that their text was meant to go.")
 
 
 def _check_floors(verdict: Verdict, current: Results, pin: Pin) -> None:

@@ -94,7 +94,7 @@ def parse_query(record: Record) -> Query:
     if not (labels or query.unanswerable or query.must_contain or query.reference_answer):
         raise UserError(
             f"{place}: query {query.id} has no labels. Add expected_doc_ids or evidence, "
-            'or "unanswerable": true.'
+            "or set unanswerable to true."
         )
     return query
 

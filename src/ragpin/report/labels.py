@@ -11,7 +11,9 @@ from ragpin.measures.results import Place
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from ragpin.report.queries import place_name
 from ragpin.text.diff import Piece, changed_facts, marked, word_diff
-from ragpin.text.wording import count, excerpt
+from ragpin.text.stopwords import STOPWORDS
+from ragpin.text.wording import count, excerpt, some
+from ragpin.text.words import words
 
 MOST_LISTED = 10
 
@@ -118,7 +120,20 @@ def answer_warnings(migration: Migration) -> list[str]:
         f"{query_id}: answer_must_contain {phrase!r} no longer occurs in the expected documents."
         for query_id, phrases in migration.unsupported_answers().items()
         for phrase in phrases
+    ] + [
+        f"{it.query_id}: reference_answer has {some(gone)}, which its evidence no longer says."
+        for it in migration.decisions
+        if (gone := _outdated_words(migration.resolver, it))
     ]
+
+
+def _outdated_words(resolver: Resolver, decision: Resolution) -> list[str]:
+    if not (decision.place and decision.query and (answer := decision.query.reference_answer)):
+        return []
+    diff = option(resolver, decision, decision.place).diff
+    removed = words(" ".join(piece.text for piece in diff if piece.kind == "removed"))
+    kept = words(" ".join(piece.text for piece in diff if piece.kind != "removed"))
+    return sorted({*removed} & {*words(answer)} - {*kept} - STOPWORDS)
 
 
 def undecided_message(undecided: list[Resolution]) -> str:

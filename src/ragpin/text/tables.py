@@ -192,7 +192,8 @@ def _under_header(
     score, at = _header_of((row for _, row in head), known)
     if not score:
         raise UserError(
-            f"{path} has no header. Name its columns, as in: {', '.join(list(known)[:6])}."
+            f"{path} has no header with a known column. Name its columns, as in: "
+            f"{', '.join(list(known)[:6])}."
         )
     header = [str(cell).strip() for cell in head[at][1]]
     names = [field_name(cell) for cell in header if cell]
