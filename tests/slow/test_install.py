@@ -16,7 +16,7 @@ def clone(tmp_path):
 
 
 def test_make_repro_in_a_fresh_clone_changes_nothing(clone):
-    assert "Running stage 'score'" in clone.run("make", "repro").stdout
+    assert "Running stage 'retrieve'" in clone.run("make", "repro").stdout
     assert clone.git("status", "--porcelain") == ""
     assert "Running stage" not in clone.run("make", "repro").stdout
 
