@@ -41,9 +41,6 @@ class CaseSensitive(Analyzer):
     def plain(self, texts):
         return pa.array([re.sub(r"\W", " ", it) for it in texts.to_pylist()], pa.large_string())
 
-    def terms(self, word):
-        return self._stemmed(word, self.language)
-
 
 CHANGES = {
     **{f"chunk size {n}": {"chunk": {"size": n}} for n in (200, 400, 600, 1000, 2000, 8000)},

@@ -20,6 +20,7 @@ def _environment(tmp_path_factory):
             patch.setenv(f"GIT_{role}_EMAIL", "tests@example.com")
         for name in ("GITHUB_STEP_SUMMARY", "GITHUB_ACTIONS", "RAGPIN_SCHEDULER"):
             patch.delenv(name, raising=False)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each stage compiles ragpin
         yield
 
 

@@ -1,11 +1,13 @@
 """Time ragpin beside its peers, and print a Markdown table. Exit 1 if results disagree."""
 
 import argparse
+import compileall
 import os
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
+import ragpin
 from benchmarks.speed.runner import HEADER, Bench
 
 DEFAULT = ["eval", "bm25", "chunk", "embed", "pipeline", "edit", "sweep", "example"]
@@ -23,6 +25,8 @@ if unknown := set(options.rows) - {*DEFAULT, *OPTIONAL}:
 if options.runs < 1 or not 0 < options.scale <= 1:
     parser.error("--runs is at least 1, and --scale is above 0 and at most 1")
 
+# pip has compiled the peers, but an editable install may have no bytecode.
+compileall.compile_dir(Path(ragpin.__file__).parent, quiet=1)
 print(HEADER, flush=True)
 agreed, home = True, Path.cwd()
 for name in options.rows or DEFAULT:

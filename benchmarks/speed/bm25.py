@@ -22,13 +22,15 @@ def read():
 def with_ragpin():
     import numpy as np
 
+    from ragpin.cli.shell import quick_start
     from ragpin.retrieval.builtin import build_index, search_index
     from ragpin.retrieval.settings import IndexSettings
 
+    quick_start()  # as a stage does
     chunks, queries = read()
     index = build_index(chunks, IndexSettings(), None)
     hits = search_index(index, chunks, {str(n): it for n, it in enumerate(queries)}, DEPTH, None)
-    starts = np.searchsorted(hits["query_id"].cast("int32").to_numpy(), range(1, len(queries)))
+    starts = np.searchsorted(hits["query_id"].combine_chunks().indices, range(1, len(queries)))
     return [found[:5].tolist() for found in np.split(hits["chunk"].to_numpy(), starts)]
 
 

@@ -1,17 +1,32 @@
 """The measures of one answer."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, starmap
 
 from ragpin.answers.cases import Case, Verdict
 from ragpin.answers.claims import claims
 from ragpin.measures.results import DECIMALS, QueryResult
 from ragpin.measures.truth import Truth
+from ragpin.shards import batched, run_locally
 from ragpin.text.digest import digest
 from ragpin.text.phrases import contains, simplify
 from ragpin.text.words import topic_words, words
 
+ANSWERS_PER_SHARD = 1000
 _ARTICLES = ("a", "an", "the")
+
+Scored = tuple[Case, Truth, Verdict | None]
+
+
+def answer_results(scored: list[Scored]) -> list[QueryResult]:
+    shards = batched(scored, ANSWERS_PER_SHARD)
+    return list(chain.from_iterable(run_locally(_results, shards, "Scoring batches", True)))
+
+
+def _results(scored: Sequence[Scored]) -> list[QueryResult]:
+    return list(starmap(answer_result, scored))
 
 
 def answer_result(case: Case, truth: Truth, verdict: Verdict | None) -> QueryResult:

@@ -25,6 +25,7 @@ class Resolver:
         self.pages = pages
         self.chunks = chunks
         self.sketches = Sketches(pages)
+        self.chunk_rows = cache(self._chunk_rows)
 
     def resolve(self, queries: list[Query], lock: Lock) -> list[Resolution]:
         """Every label of the queries, and then the anchors that no label claims."""
@@ -69,7 +70,7 @@ class Resolver:
             return Finding("lost", reason=f"the quote is not in {label.doc_id}.")
         return Finding("new", places)
 
-    def chunk_rows(self, place: Place) -> list[int]:
+    def _chunk_rows(self, place: Place) -> list[int]:
         return self.chunks.relevant(place.doc_id, *place.span) if place.span else []
 
     def chunk_ids(self, place: Place) -> list[str]:

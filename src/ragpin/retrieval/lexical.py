@@ -11,7 +11,7 @@ from ragpin.retrieval.terms import Analyzer
 from ragpin.shards import run_shards
 
 QUERIES_PER_SHARD = 500
-SCORES_PER_BATCH = 2**20
+SCORES_PER_BATCH = 1_400_000
 
 
 def analyzer_for(settings: IndexSettings) -> Analyzer:
@@ -74,14 +74,18 @@ def _search_shard(
     terms = np.repeat(counts.indices, counts.data.astype(np.int64))
     starts = np.cumsum([0, *counts.sum(axis=1).A1.astype(np.int64)])
     width, parts = postings.shape[1], []
-    size = max(SCORES_PER_BATCH // width, 1)
+    size = min(max(SCORES_PER_BATCH // width, 1), QUERIES_PER_SHARD)
+    room = np.empty((size, width), np.float32)
     for at in range(0, max(counts.shape[0], 1), size):
         edges = starts[at : at + size + 1]
         lists = postings[terms[edges[0] : edges[-1]]]
         joined = lists.data, lists.indices, lists.indptr[edges - edges[0]]
-        scores = sparse.csr_matrix(joined, (len(edges) - 1, width)).toarray()
-        parts.append(contenders(scores, depth, first + at, above=0).best(depth))
-    return Ranking.join(parts)
+        scores = room[: len(edges) - 1]
+        sparse.csr_matrix(joined, scores.shape).toarray(out=scores)
+        found = contenders(scores, depth, first + at, above=0)
+        # One sort for the shard is quicker, unless many chunks tie.
+        parts.append(found.best(depth) if len(found.query) > 2 * depth * size else found)
+    return Ranking.join(parts).best(depth)
 
 
 def _bm25(

@@ -36,7 +36,7 @@ def answer(project: Project) -> None:
 def judge(project: Project) -> None:
     from ragpin.answers.cases import Case, Verdict, refuse_if_many_failed
     from ragpin.answers.judges import judge_all
-    from ragpin.answers.scoring import answer_result
+    from ragpin.answers.scoring import answer_results
     from ragpin.measures.results import Results
     from ragpin.measures.truth import Truth
     from ragpin.project.results import write_results
@@ -61,9 +61,9 @@ def judge(project: Project) -> None:
     refuse_if_many_failed(problems, len(cases) - abstained, "answers are unscored")
     write_kept(project.verdicts, verdicts.values())
     by_id = {truth.id: truth for truth in truths}
-    results = [
-        answer_result(it, by_id[it.id], verdicts.get(it.id)) for it in cases if it.id in by_id
-    ]
+    results = answer_results(
+        [(it, by_id[it.id], verdicts.get(it.id)) for it in cases if it.id in by_id]
+    )
     absent = {"answer": header["absent"]} if header["absent"] else {}
     counts = {"unscored": len(problems)} | ({"abstained": abstained} if verdicts else {})
     write_results(

@@ -1,0 +1,108 @@
+"""Words of any script: their runs of one script, and the parts of those."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from ragpin.measures.arrays import Ints
+
+# Where no stemmer serves, a run is cut into overlapping parts of these lengths.
+GRAM_SIZES = {"ideographs": (1, 2), "unspaced": (2, 3), "unknown": (3,)}
+
+_IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}"
+_UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_RUN = regex.compile(
+    rf"\n|[{_IDEOGRAPHS}]+|[[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+"
+    rf"|[[\p{{L}}\p{{M}}\p{{N}}]--[{_IDEOGRAPHS}{_UNSPACED}]]+",
+    regex.V1,
+)
+_KIND = regex.compile(rf"(?P<ideographs>[{_IDEOGRAPHS}])|(?P<unspaced>[{_UNSPACED}])")
+# Invisible characters, the dot of a lower-cased İ, and the vowel signs that Arabic and Hebrew
+# writers mostly leave out.
+_OPTIONAL = regex.compile(
+    r"[[\p{Cf}--\u200b]\u0307\u0640\u064b-\u0652\u0670\ufe0f[\p{Hebrew}&&\p{Mn}]]", regex.V1
+)
+# The Snowball languages of each script; the first serves unless index.language names another.
+_SCRIPT_LANGUAGES = {
+    "ARABIC": ("arabic", "persian"),
+    "ARMENIAN": ("armenian",),
+    "CYRILLIC": ("russian", "serbian"),
+    "DEVANAGARI": ("hindi", "nepali"),
+    "GREEK": ("greek",),
+    "TAMIL": ("tamil",),
+}
+
+
+class Pieces(NamedTuple):
+    strings: pa.Array
+    owners: Ints
+    """For each string, the number of what it is a piece of."""
+
+    def where(self, kept: pa.Array | np.ndarray) -> "Pieces":
+        return Pieces(self.strings.filter(kept), self.owners[np.asarray(kept)])
+
+
+def runs_by_kind(words: pa.Array, preferred: str) -> Iterator[tuple[str, Pieces]]:
+    """A kind is a Snowball language, or a key of GRAM_SIZES."""
+    whole, is_ascii = Pieces(words, np.arange(len(words))), pc.string_is_ascii(words)
+    yield preferred, whole.where(is_ascii)
+    others = whole.where(pc.invert(is_ascii))
+    text = "\n".join(map(partial(unicodedata.normalize, "NFKC"), others.strings.to_pylist()))
+    found = pa.array(_RUN.findall(_OPTIONAL.sub("", text.casefold())), pa.large_string())
+    is_break = np.asarray(pc.equal(found, "\n"))
+    runs = Pieces(found, others.owners[np.cumsum(is_break)]).where(~is_break)
+    firsts = pc.utf8_slice_codeunits(runs.strings, 0, 1).dictionary_encode()
+    kinds = np.array([_kind_of(letter, preferred) for letter in firsts.dictionary.to_pylist()])
+    for kind in sorted(set(kinds.tolist())):
+        yield kind, runs.where((kinds == kind)[firsts.indices.to_numpy()])
+
+
+def grams(runs: Pieces, kind: str) -> Iterator[Pieces]:
+    """A run that is too short for any of them, or of an unknown script, also stands whole."""
+    units, run = _units(runs.strings, with_marks=kind == "unspaced")
+    too_short = np.bincount(run) < GRAM_SIZES[kind][0]
+    yield runs.where(too_short | (kind == "unknown"))
+    for size in GRAM_SIZES[kind]:
+        count = max(len(units) - size + 1, 0)
+        shifted = (units[at : at + count] for at in range(size))
+        joined = pc.binary_join_element_wise(*shifted, pa.scalar("", pa.large_string()))
+        yield Pieces(joined, runs.owners[run[:count]]).where(run[:count] == run[size - 1 :])
+
+
+def offsets_of(strings: pa.Array) -> Ints:
+    """Where each large string starts in the array's bytes, and where the last one ends."""
+    return np.frombuffer(strings.buffers()[1], np.int64)[strings.offset :][: len(strings) + 1]
+
+
+def _units(runs: pa.Array, with_marks: bool) -> Pieces:
+    """Single characters, or each with the marks on it. They share the runs' bytes."""
+    edges, data = offsets_of(runs), runs.buffers()[2]
+
+    def cut(starts: Ints) -> pa.Array:
+        offsets = pa.py_buffer(np.append(starts, edges[-1]))
+        return pa.LargeStringArray.from_buffers(len(starts), offsets, data)
+
+    continues = np.frombuffer(data, np.uint8)[edges[0] : edges[-1]] >> 6 == 0b10  # in UTF-8
+    starts = edges[0] + np.flatnonzero(~continues)
+    if with_marks:
+        is_mark = np.asarray(pc.match_substring_regex(cut(starts), r"\p{M}"))
+        starts = np.union1d(starts[~is_mark], edges[:-1])
+    sizes = np.diff(starts.searchsorted(edges))
+    return Pieces(cut(starts), np.repeat(np.arange(len(runs)), sizes))
+
+
+@cache
+def _kind_of(letter: str, preferred: str) -> str:
+    if found := _KIND.match(letter):
+        return found.lastgroup
+    script = unicodedata.name(letter, "").partition(" ")[0]
+    if script == "LATIN" or not letter.isalpha():
+        return preferred
+    languages = _SCRIPT_LANGUAGES.get(script, ("unknown",))
+    return preferred if preferred in languages else languages[0]
