@@ -10,17 +10,7 @@ def model_folder(name: str, revision: str | None, files: list[str], needed: str)
     if Path(name).is_dir():
         folder = Path(name)
     else:
-        with needs_extra("dense"):
-            from huggingface_hub import snapshot_download
-        cached = cached_folder(name, revision, needed)
-        try:
-            folder = cached or Path(
-                snapshot_download(name, revision=revision, allow_patterns=files)
-            )
-        except Exception as error:  # the Hub's client has many ways to fail
-            raise UserError(
-                f"The model {name!r} is no folder, and cannot be downloaded: {error}"
-            ) from None
+        folder = cached_folder(name, revision, needed) or _download(name, revision, files)
     if not any(folder.glob(needed)):
         raise UserError(f"The model {name} has no {needed}. Choose one that has.")
     return folder
@@ -36,3 +26,14 @@ def cached_folder(name: str, revision: str | None, needed: str) -> Path | None:
         return None
     folder = Path(found).parent if isinstance(found, str) else None
     return folder if folder and any(folder.glob(needed)) else None
+
+
+def _download(name: str, revision: str | None, files: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=files))
+    except Exception as error:  # the Hub's client has many ways to fail
+        raise UserError(
+            f"The model {name!r} is no folder, and cannot be downloaded: {error}"
+        ) from None

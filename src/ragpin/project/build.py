@@ -67,22 +67,30 @@ def write_table(path: Path, table: "pa.Table", inputs: Inputs) -> None:
 def read_table(path: Path, columns: list[str] | None = None) -> tuple["pa.Table", Inputs]:
     import pyarrow.parquet as pq
 
-    table = pq.ParquetFile(formats.present(path)).read(columns)
+    table = pq.ParquetFile(formats.present(path), memory_map=True).read(columns)
     header, _ = formats.decode(table.schema.metadata[_KEY], dict, path, "Run: dvc repro")
     return table, header["inputs"]
 
 
 def write_index(folder: Path, index: Index, inputs: Inputs) -> None:
+    """Arrow files need no encoding. The list of parts comes last, and vouches for them."""
+    import pyarrow as pa
+
     for name, table in index.tables.items():
-        write_table(folder / f"{name}.parquet", table, inputs)
-    write_rows(
-        folder / "parts.jsonl", inputs, list(index.tables)
-    )  # last, so it vouches for the rest
+        with (
+            replacing(folder / f"{name}.arrow") as draft,
+            pa.ipc.new_file(str(draft), table.schema) as file,
+        ):
+            file.write(table)
+    write_rows(folder / "parts.jsonl", inputs, list(index.tables))
 
 
 def read_index(folder: Path) -> tuple[Index, Inputs]:
+    import pyarrow as pa
+
     names, header = read_rows(folder / "parts.jsonl", str)
-    tables = {name: read_table(folder / f"{name}.parquet")[0] for name in names}
+    files = {name: str(formats.present(folder / f"{name}.arrow")) for name in names}
+    tables = {name: pa.ipc.open_file(file).read_all() for name, file in files.items()}
     inputs = header["inputs"]
     return Index(
         msgspec.convert(inputs["index"], IndexSettings), tables, inputs.get("model revision")
