@@ -38,6 +38,7 @@ def test_the_github_job_fails_a_regression_and_publishes_the_report(repo, tmp_pa
     assert runner.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_the_gitlab_job_passes_a_harmless_change(repo, tmp_path, monkeypatch):
     runner = shallow_checkout(repo, tmp_path)
     monkeypatch.setenv("BASE", "main")
@@ -54,6 +55,7 @@ def test_metrics_edited_by_hand(repo):
     assert "does not hold the means" in repo.ragpin("ci", expect=2).stdout
 
 
+@pytest.mark.slow
 def test_numbers_that_only_recomputing_shows_to_be_stale(repo):
     """As after a clean merge: every file agrees with every other, and DVC sees nothing to do."""
     project = Project(repo.root)

@@ -56,6 +56,7 @@ def test_the_gates_means_are_those_of_dvc_metrics_diff(regressed):
     assert "retriever.kind: builtin → python" in report["changed"]
 
 
+@pytest.mark.slow
 def test_small_drops_add_up_against_the_baseline(repo):
     for lost, expected in ((3, 0), (6, 1), (9, 1)):
         break_queries(repo, range(100 - lost, 100))
@@ -78,6 +79,7 @@ def test_relabelling_a_little_at_a_time_cannot_wear_the_baseline_away(repo):
         merge(repo)
 
 
+@pytest.mark.slow
 def test_one_tag_collapses_while_the_mean_holds(tmp_path):
     repo = new_project(tmp_path, *facts(400))
     repo.commit()
@@ -166,6 +168,7 @@ def test_thirty_hard_questions_are_no_regression(repo):
     assert "ragpin accept" in report
 
 
+@pytest.mark.slow
 def test_an_unrelated_document_is_no_regression(repo):
     trees = [f"Tree number {n} in our office garden bears sweet apples." for n in range(200)]
     for text in ("\n\n".join(trees), "\n\n".join([*trees, "Pears, too."])):
@@ -212,6 +215,7 @@ def test_a_shallow_checkout_prints_the_fetch_that_it_needs(regressed, tmp_path):
     gate(clone, 1)
 
 
+@pytest.mark.slow
 def test_a_remote_brings_back_what_belongs_together(repo, tmp_path):
     def built(where):
         return {

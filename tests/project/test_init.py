@@ -31,6 +31,7 @@ def clone_of(repo, folder="."):
     return Repo((repo / "../clone" / folder).resolve())
 
 
+@pytest.mark.slow
 def test_an_existing_pipeline_keeps_its_stages_and_params_and_is_not_run(home):
     theirs = {"dvc.yaml": TRAIN, "params.yaml": "rate: 0.1 # tuned", ".gitlab-ci.yml": "a: b\n"}
     write_files(home.root, theirs)
@@ -56,6 +57,7 @@ def test_a_clash_changes_nothing(home, files):
     assert home.files() == before
 
 
+@pytest.mark.slow
 def test_a_subdirectory_and_another_default_branch(home):
     home.git("checkout", "-b", "trunk")
     home.commit()
@@ -69,6 +71,7 @@ def test_a_subdirectory_and_another_default_branch(home):
     clone.ragpin("gate", expect=2)
 
 
+@pytest.mark.slow
 def test_ignore_rules_hide_none_of_our_files_and_all_that_they_hid(home):
     ignores = {".gitignore": "data/\n*.lock\n*.jsonl\n*.txt\n*.csv\n", "metrics/.gitignore": "*\n"}
     write_files(home.root, ignores | {"data/private.md": "x", "metrics/private.json": "x"})
@@ -80,6 +83,7 @@ def test_ignore_rules_hide_none_of_our_files_and_all_that_they_hid(home):
     clone.ragpin("ci")
 
 
+@pytest.mark.slow
 def test_a_corpus_under_dvc_add(home, tmp_path):
     home.dvc("init")
     home.dvc("add", "docs")

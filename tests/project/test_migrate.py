@@ -104,6 +104,7 @@ def test_chunk_ids_become_evidence_and_other_lines_keep_their_bytes(repo):
     assert repo.evalset[-1] == {"id": 7, "query": "page 7", "owner": "docs", "evidence": evidence}
 
 
+@pytest.mark.slow
 def test_unanchored_rows_are_worked_through(tmp_path):
     docs, queries = facts(4)
     right = [it["evidence"][0]["quote"] for it in queries]
@@ -208,6 +209,7 @@ def test_a_merge_loses_neither_sides_decisions(repo):
     assert [it["relabelled"] for it in report["comparisons"]] == [[], []]
 
 
+@pytest.mark.slow
 def test_a_merge_of_a_rechunk_and_an_edit(repo):
     repo.set(chunk__size=60)
     repo.ragpin("migrate")

@@ -36,6 +36,7 @@ def test_a_beir_export_starts_another_project(repo, tmp_path):
     assert other.metrics()["doc"] == repo.metrics()["doc"]
 
 
+@pytest.mark.slow
 def test_editing_a_python_chunker_reruns_it(repo):
     write_files(repo.root, {"cutter.py": "def cut(text):\n    return text.split('\\n\\n')\n"})
     repo.set(chunk={"kind": "python", "target": "cutter:cut"})
@@ -86,6 +87,7 @@ def test_a_server_that_returns_too_few_vectors(repo):
         assert "one finite vector for each" in repo.ragpin("stage", "index", expect=2).stderr
 
 
+@pytest.mark.slow
 def test_a_sweep_agrees_with_the_pipeline_and_leaves_the_workspace_alone(repo):
     repo.set(context__chars=100)
     before = repo.files()

@@ -108,6 +108,7 @@ def test_code_that_is_not_declared_is_refused(repo, kind):
     assert "would go unseen" in repo.ragpin("stage", "retrieve", expect=2).stderr
 
 
+@pytest.mark.slow
 def test_what_a_retriever_imports_from_the_project_reruns_it(repo):
     write_files(
         repo.root, {"shared/__init__.py": "from .top import TOP", "shared/top.py": "TOP=99"}
