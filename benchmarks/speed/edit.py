@@ -1,17 +1,25 @@
 """Rerun a dense pipeline after an edit to 1% of the documents."""
 
 import random
+import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from benchmarks import corpora
 from benchmarks.speed import inputs
 from benchmarks.speed.runner import listed, repro
 
+SHARES = (0.04, 0.12)  # all of the text would take 20 minutes a cold run
 PARAGRAPH = "\n\nThis page, {}, was reviewed for the new release, and its examples still apply.\n"
 
 
 def row(bench):
-    corpus = inputs.documents(bench.scale * 0.04)
+    for share in SHARES:
+        with tempfile.TemporaryDirectory(dir=".") as folder, chdir(folder):
+            edit(bench, inputs.documents(bench.scale * share))
+
+
+def edit(bench, corpus):
     inputs.project(corpus, corpora.questions(corpus, bench.scaled(200)))
     inputs.set_params({"index.kind": "dense"})
     chosen = random.Random(0).sample(list(corpus), max(round(len(corpus) / 100), 1))

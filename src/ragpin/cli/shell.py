@@ -1,5 +1,6 @@
 """What all commands share: results on stdout, progress on stderr, and three exit codes."""
 
+import atexit
 import gc
 import logging
 import re
@@ -85,6 +86,7 @@ class Shell(click.Group):
 def quick_start(with_arrow: bool = True) -> None:
     """For a process that does one big job and ends."""
     gc.set_threshold(200_000)  # it makes millions of objects, and hardly any cycles
+    atexit.register(gc.freeze)  # or Python searches them all for cycles as it shuts down
     if with_arrow and "pandas" not in sys.modules:
         import pyarrow
 
