@@ -74,7 +74,9 @@ def _search_shard(
     terms = np.repeat(counts.indices, counts.data.astype(np.int64))
     starts = np.cumsum([0, *counts.sum(axis=1).A1.astype(np.int64)])
     width, parts = postings.shape[1], []
-    size = min(max(SCORES_PER_BATCH // width, 1), QUERIES_PER_SHARD)
+    # A long query has more postings than there are chunks.
+    load = int((postings.indptr[terms + 1] - postings.indptr[terms]).sum()) // len(starts)
+    size = min(max(SCORES_PER_BATCH // max(width, load), 1), QUERIES_PER_SHARD)
     room = np.empty((size, width), np.float32)
     for at in range(0, max(counts.shape[0], 1), size):
         edges = starts[at : at + size + 1]

@@ -38,6 +38,7 @@ class Analyzer:
         words, words_in_texts = _in_shards(self._words, texts, TEXTS_PER_SHARD, "texts")
         terms, blocks = _in_shards(self._terms, words, WORDS_PER_SHARD, "words")
         terms_in_words = sparse.vstack(blocks, format="csr")
+        del blocks  # without spaces, they are several times the size of the text
         counts = run_locally(lambda it: it @ terms_in_words, words_in_texts, "Counting batches")
         return terms, sparse.vstack(list(counts), format="csr")
 
