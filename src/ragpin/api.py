@@ -1,7 +1,7 @@
 """Scoring runs without a project: `ragpin eval`, and the same from Python."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -122,10 +122,10 @@ def _labels(source: Source) -> pa.Table:
         return trec.read_qrels(path)
     records = list(read_rows(path, [*rankings.QUERY_FIELDS, *rankings.DOC_FIELDS, *GRADE_FIELDS]))
     if (names := columns_of(records)).isdisjoint({"expected_doc_ids", "evidence"}):
-        fields = [{field_name(name): it for name, it in row.fields.items()} for row in records]
-        fields = [it for it in fields if not FLAGS.get(str(it.get("unanswerable")).lower())]
-        columns = {name: [row.get(name) for row in fields] for name in sorted(names)}
-        return _from_columns(columns, "grade", str(path)) if fields else _from_rows([], "grade")
+        cells = {it.place: {field_name(k): v for k, v in it.fields.items()} for it in records}
+        kept = [at for at in cells if not FLAGS.get(str(cells[at].get("unanswerable")).lower())]
+        columns = {name: [cells[at].get(name) for at in kept] for name in sorted(names)}
+        return _from_columns(columns, "grade", str(path), kept) if kept else _from_rows([], "grade")
     queries = [query for query in parse_queries(records) if not query.unanswerable]
     rows = [(query.id, label.doc_id, label.grade) for query in queries for label in query.labels]
     return _from_rows(rows, "grade")
@@ -148,16 +148,21 @@ def _table(source: Any, value: str) -> pa.Table:
     return _from_columns({field_name(str(it)): source[it] for it in names}, value, _name(source))
 
 
-def _from_columns(columns: dict[str, Any], value: str, place: str) -> pa.Table:
+def _from_columns(
+    columns: dict[str, Any], value: str, place: str, row_places: list[str] | None = None
+) -> pa.Table:
+    def where(row: int) -> str:
+        return row_places[row] if row_places else f"{place}, row {row + 1}"
+
     found, names = {}, ", ".join(columns)
     for name, known in (("query_id", rankings.QUERY_FIELDS), ("doc_id", rankings.DOC_FIELDS)):
         if not (field := first_of(known, columns)):
             raise UserError(f"{place}: every row needs a {name}. The columns are: {names}.")
-        found[name] = _ids(_column(columns.pop(field)), place, field)
+        found[name] = _ids(_column(columns.pop(field)), where, field)
     size = len(found["doc_id"])
     if value == "grade":
         field = first_of(GRADE_FIELDS, columns)
-        given = _grades(_column(columns[field]), place, field) if field else np.ones(size, np.int64)
+        given = _grades(_column(columns[field]), where, field) if field else np.ones(size, np.int64)
     elif field := first_of(("score", "rank"), columns):
         given = _numbers(_column(columns[field]), place, field)
         given = given if field == "score" else pc.negate(given)
@@ -194,21 +199,21 @@ def _cells(column: Column) -> list[Any]:
     return column if isinstance(column, list) else column.to_pylist()
 
 
-def _ids(column: Column, place: str, field: str) -> Column:
+def _ids(column: Column, where: Callable[[int], str], field: str) -> Column:
     if not isinstance(column, list) and len(column) and not column.null_count:
         is_text = column.type in (pa.string(), pa.large_string())
         if pa.types.is_integer(column.type) or (
             is_text and pc.all(pc.match_substring_regex(column, _TIDY_ID)).as_py()
         ):
             return column.cast(pa.string())
-    ids = [as_id(it, f"{place}, row {at}", field) for at, it in enumerate(_cells(column), 1)]
+    ids = [as_id(it, where(at), field) for at, it in enumerate(_cells(column))]
     return pa.array(ids, pa.string())
 
 
-def _grades(column: Column, place: str, field: str) -> Column:
+def _grades(column: Column, where: Callable[[int], str], field: str) -> Column:
     if not isinstance(column, list) and pa.types.is_integer(column.type) and not column.null_count:
         return column.cast(pa.int64())
-    grades = [as_grade(it, f"{place}, row {at}", field) for at, it in enumerate(_cells(column), 1)]
+    grades = [as_grade(it, where(at), field) for at, it in enumerate(_cells(column))]
     return pa.array(grades, pa.int64())
 
 

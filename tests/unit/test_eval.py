@@ -150,7 +150,7 @@ def test_what_is_no_id_is_refused(tmp_path, doc_id):
         write_files(tmp_path, {"a.jsonl": json.dumps(row)}) / "a.jsonl",
         pd.DataFrame([row]),
     ):
-        with pytest.raises(ragpin.UserError, match="row 1: doc_id is"):
+        with pytest.raises(ragpin.UserError, match=r"(row |jsonl:)1: doc_id is"):
             ragpin.evaluate(labels, {1: ["7"]})
 
 
@@ -169,3 +169,6 @@ def test_a_blank_doc_id_does_not_take_the_row_number(tmp_path):
 def test_an_exported_sheet_with_an_unanswerable_query_serves_as_labels(tmp_path):
     write_files(tmp_path, {"a.csv": "id,query,doc_id,unanswerable\n1,x,a,\n2,y,,true\n"})
     assert ragpin.evaluate(tmp_path / "a.csv", {"1": ["a"]}, "mrr").means == {"mrr": 1}
+    write_files(tmp_path, {"a.csv": "id,doc_id,unanswerable\n2,,true\n\n1,,\n"})
+    with pytest.raises(ragpin.UserError, match=r"a\.csv:4: doc_id"):
+        ragpin.evaluate(tmp_path / "a.csv", {"1": ["a"]})
