@@ -84,6 +84,7 @@ def test_a_query_that_matches_nothing_returns_nothing(kind, text, query):
         ("日志保留多久", "审计日志会保留九十天。", "账单每月发送一次。"),
         ("パスワードの変更", "設定からパスワードを変更できます。", "請求書は毎月届きます。"),
         ("เปลี่ยนรหัสผ่าน", "คุณสามารถเปลี่ยนรหัสผ่านได้ที่หน้าตั้งค่า", "ใบแจ้งหนี้จะส่งทุกเดือน"),
+        ("စာ", "မြန်မာစာ", "ကျောင်း"),
         ("비밀번호 변경", "설정에서 비밀번호를 변경하세요", "청구서는 매달 발송됩니다"),
         ("किताब", "मैंने किताबें पढ़ीं", "कातिब ने कुतुब देखा"),
         ("المدرسة", "ذهب إلى الْمَدْرَسَةِ", "أكل التفاحة"),
@@ -101,5 +102,5 @@ def test_any_script_works_by_default(query, right, wrong):
 
 def test_question_words_count_except_in_a_questions_opening():
     texts = ["what to do and how", "the ORDER clause", "the WHERE clause"]
-    assert list(search(texts, "What’s the clause with WHERE?")) == [2, 1]
+    assert list(search(texts, "What’s a WHERE clause?")) == [2, 1]
     assert list(search(texts, "where")) == [2]

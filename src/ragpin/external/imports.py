@@ -23,8 +23,8 @@ def imported_files(entries: list[Path], folders: list[Path]) -> set[Path]:
 
 
 def _candidates(file: Path, folders: list[Path]) -> Iterator[Path]:
-    if file.parent not in folders:  # importing a module runs the packages around it
-        yield (file.parent.parent if file.stem == "__init__" else file.parent) / "__init__.py"
+    # Importing a module runs the packages around it.
+    yield (file.parent.parent if file.stem == "__init__" else file.parent) / "__init__.py"
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(file.read_bytes())

@@ -11,14 +11,10 @@ from typing import Any
 from ragpin.errors import UserError
 
 
-def import_folders(root: Path, code: Path) -> list[Path]:
-    """A module is looked for in the project, then in and beside its declared code."""
-    return [folder for folder in (root, code, code.parent) if folder.is_dir()]
-
-
 def load(target: str, root: Path, code: Path) -> Any:
-    for folder in reversed(import_folders(root, code)):
-        if (name := str(folder.resolve())) not in sys.path:
+    """The module is looked for in the project, then in and beside its declared code."""
+    for folder in (code.parent, code, root):
+        if folder.is_dir() and (name := str(folder.resolve())) not in sys.path:
             sys.path.insert(0, name)
     return pkgutil.resolve_name(target)
 

@@ -41,9 +41,9 @@ class CallSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
         if self.kind == "python":
             return module_files(str(self.target))
         words = [word.strip("\"'") for word in (self.cmd or "").split() if self.kind == "command"]
-        if "-m" in words[:-1]:
-            return module_files(words[words.index("-m") + 1])
-        return [word for word in words if _SCRIPT.fullmatch(word)]
+        scripts = [word for word in words if _SCRIPT.fullmatch(word)]
+        before = words[: words.index(scripts[0]) + 1] if scripts else words  # a later -m is theirs
+        return module_files(before[before.index("-m") + 1]) if "-m" in before[:-1] else scripts
 
 
 class Request(NamedTuple):

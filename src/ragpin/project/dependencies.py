@@ -5,11 +5,11 @@ A stage that uses files of the team's own adds them to its `deps`, and removes t
 
 import json
 import re
-from pathlib import Path
 
+from ragpin.errors import UserError
 from ragpin.external.imports import imported_files, module_files
-from ragpin.external.loading import import_folders
 from ragpin.progress import log
+from ragpin.project.conflicts import sides
 from ragpin.project.files import write
 from ragpin.project.layout import Project
 
@@ -35,22 +35,31 @@ def own_files(project: Project, stage: str) -> list[str]:
 
 def _with_imports(project: Project, code: str | None, entries: list[str]) -> list[str]:
     """The declared code, or else the entry file, and then what it imports from elsewhere."""
-    root = project.root.absolute()
+    root = project.root.resolve()
     declared = [code] if code else [it for it in entries if (root / it).is_file()][:1]
-    folders = [*import_folders(root, root / (code or "")), root / "src"]
+    top, homes = project.git.top() or root, [(root / it).resolve() for it in declared]
+    # Whichever of these is on the team's import path, a file too many only reruns the stage.
+    around = (it for home in (root, *homes) for it in (home, *home.parents))
+    folders = [it for it in {*around, root / "src", top / "src"} if it.is_relative_to(top)]
     starts = [file for folder in folders for it in entries if (file := folder / it).is_file()]
-    # A script also imports what lies beside it.
-    folders += [file.parent for file in starts if not file.with_name("__init__.py").exists()]
-    names = {project.relative(file) for file in imported_files(starts, folders)}
-    covered = [project.relative(root / it) for it in (*declared, project.params.code)]
-    names = {name for name in names if not any(map(Path(name).is_relative_to, covered))}
+    folders += [file.parent for file in starts]
+    starts += [file for it in declared for file in project.git.visible_files(project.root / it)]
+    starts = [file.resolve() for file in starts]
+    covered = [*homes, (root / project.params.code).resolve()]
+    files = [it for it in imported_files(starts, folders) if it.is_relative_to(top)]
+    files = [it for it in files if not any(map(it.is_relative_to, covered))]
     # What Git ignores, such as local settings, would be missing in CI.
-    ignored = project.git.ignored([root / name for name in names]) if names else []
-    return declared + sorted(names - set(map(project.relative, ignored)))
+    ignored = project.git.ignored(files) if files else []
+    return declared + sorted({*map(project.relative, files)} - {*map(project.relative, ignored)})
 
 
 def declare(project: Project, stage: str) -> None:
     text, paths = project.pipeline.read_bytes().decode(), own_files(project, stage)
+    if len(versions := sides(text.encode())) > 1:
+        ours, theirs = (re.sub(f".*{_MARK}\r?\n", "", it.decode()) for it in versions)
+        if ours != theirs:
+            raise UserError(f"{project.pipeline} has a merge conflict. Resolve it first.")
+        write(project.pipeline, text := versions[0].decode())
     pattern = (
         rf"(?ms)(cmd: ragpin stage {stage}\b.*?^ *deps:(\r?\n))((?:[^\n]*{_MARK}\r?\n)*)( *)- "
     )

@@ -91,7 +91,7 @@ def _units(runs: pa.Array, with_marks: bool) -> Pieces:
     continues = np.frombuffer(data, np.uint8)[edges[0] : edges[-1]] >> 6 == 0b10  # in UTF-8
     starts = edges[0] + np.flatnonzero(~continues)
     if with_marks:
-        is_mark = np.asarray(pc.match_substring_regex(cut(starts), r"\p{M}"))
+        is_mark = np.asarray(pc.match_substring_regex(cut(starts), r"\p{Mn}"))
         starts = np.union1d(starts[~is_mark], edges[:-1])
     sizes = np.diff(starts.searchsorted(edges))
     return Pieces(cut(starts), np.repeat(np.arange(len(runs)), sizes))

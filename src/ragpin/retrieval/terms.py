@@ -22,7 +22,9 @@ Counts = tuple[pa.Array, sparse.csr_matrix]
 _PLAIN_BYTES = bytes(
     ord(chr(byte).lower()) if chr(byte).isalnum() else 32 for byte in range(128)
 ) + bytes(range(128, 256))
-_OPENING = rf"(?i)^\s*((?:{'|'.join(sorted(COMMONEST | QUESTION_WORDS))})['’ ]+)+"
+# Not in capitals, as in "WHO guidelines".
+_OPENERS = sorted(form for it in COMMONEST | QUESTION_WORDS for form in (it, it.title()))
+_OPENING = rf"^\s*((?:{'|'.join(_OPENERS)})['’ ]+)+"
 
 
 class Analyzer:
