@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from ragpin.errors import UserError, needs_extra
@@ -50,6 +51,16 @@ def run_locally(
         yield from track(pool.map(work, shards), what, len(shards))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_in_processes(work: Callable[[S], R], items: Sequence[S], size: int, what: str) -> list[R]:
+    """`work` of each item, in order, for plain Python that threads would not speed up."""
+    shards = run_locally(partial(_each, work), batched(items, size), what, holds_gil=True)
+    return list(chain.from_iterable(shards))
+
+
+def _each(work: Callable[[S], R], items: Sequence[S]) -> list[R]:
+    return list(map(work, items))
 
 
 def batched(items: Sequence[S], size: int) -> list[Sequence[S]]:

@@ -1,8 +1,8 @@
 """Answering: by extraction, by a model, or by a team's own code."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -15,7 +15,7 @@ from ragpin.errors import UserError
 from ragpin.external.settings import Request
 from ragpin.llm.client import Client
 from ragpin.llm.replies import Prompt, record
-from ragpin.shards import batched, run_locally
+from ragpin.shards import map_in_processes
 from ragpin.text.digest import digest
 from ragpin.text.wording import excerpt
 
@@ -50,8 +50,7 @@ def answer_all(
     """`source` is the prompt, or a hash of the team's code. Rows that may have cost are reused."""
     keys = answer_keys(cases, settings, source)
     if settings.kind == "extractive":
-        shards = batched(cases, CASES_PER_SHARD)
-        texts = chain.from_iterable(run_locally(_extract_all, shards, "Answering batches", True))
+        texts = map_in_processes(extract, cases, CASES_PER_SHARD, "Answering batches")
         return [Answer(VERSION, case.id, *it) for case, *it in zip(cases, keys, texts, strict=True)]
     rows = {row.key: row for row in stored}
     by_key = dict(zip(keys, cases, strict=True))
@@ -81,10 +80,6 @@ def answer_all(
 def answer_keys(cases: list[Case], settings: AnswerSettings, source: str) -> list[str]:
     made_with = digest([settings.identity, settings.target, settings.cmd, settings.url, source])
     return [digest([made_with, case.query, case.contexts]) for case in cases]
-
-
-def _extract_all(cases: Sequence[Case]) -> list[str]:
-    return list(map(extract, cases))
 
 
 def extract(case: Case) -> str:

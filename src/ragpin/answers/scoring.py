@@ -1,15 +1,13 @@
 """The measures of one answer."""
 
 from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, starmap
 
 from ragpin.answers.cases import Case, Verdict
 from ragpin.answers.claims import claims
 from ragpin.measures.results import DECIMALS, QueryResult
 from ragpin.measures.truth import Truth
-from ragpin.shards import batched, run_locally
+from ragpin.shards import map_in_processes
 from ragpin.text.digest import digest
 from ragpin.text.phrases import contains, simplify
 from ragpin.text.words import topic_words, words
@@ -21,16 +19,12 @@ Scored = tuple[Case, Truth, Verdict | None]
 
 
 def answer_results(scored: list[Scored]) -> list[QueryResult]:
-    shards = batched(scored, ANSWERS_PER_SHARD)
-    return list(chain.from_iterable(run_locally(_results, shards, "Scoring batches", True)))
+    return map_in_processes(_answer_result, scored, ANSWERS_PER_SHARD, "Scoring batches")
 
 
-def _results(scored: Sequence[Scored]) -> list[QueryResult]:
-    return list(starmap(answer_result, scored))
-
-
-def answer_result(case: Case, truth: Truth, verdict: Verdict | None) -> QueryResult:
+def _answer_result(scored: Scored) -> QueryResult:
     """Where the answerer failed there are no measures: it is unscored."""
+    case, truth, verdict = scored
     measures = {} if case.answer is None else answer_measures(case, truth, verdict)
     expected = {"answer.must_contain": truth.must_contain, "answer.f1": truth.reference}
     return QueryResult(
