@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.mark.parametrize(
     ("name", "least_taus"),
-    [("covid-qa", {200: 0.65, 1000: 0.75}), ("chroma-chunking", {200: 0.6, 1000: 0.6})],
+    [("covid-qa", {200: 0.65, 1000: 0.75}), ("chroma-chunking", {200: 0.65, 1000: 0.65})],
 )
 def test_generated_queries_rank_pipelines_much_as_human_questions_do(datasets, name, least_taus):
     assert len(generator_fidelity.VARIANTS) >= 20

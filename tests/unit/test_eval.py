@@ -146,11 +146,11 @@ def test_label_rows(tmp_path, name, content):
 @pytest.mark.parametrize("doc_id", [None, ["7", "9"], 7.5, ""])
 def test_what_is_no_id_is_refused(tmp_path, doc_id):
     row = {"query_id": 1, "doc_id": doc_id}
-    for labels in (
-        write_files(tmp_path, {"a.jsonl": json.dumps(row)}) / "a.jsonl",
-        pd.DataFrame([row]),
+    for labels, place in (
+        (write_files(tmp_path, {"a.jsonl": json.dumps(row)}) / "a.jsonl", r"a\.jsonl:1"),
+        (pd.DataFrame([row]), "row 1"),
     ):
-        with pytest.raises(ragpin.UserError, match=r"(row |jsonl:)1: doc_id is"):
+        with pytest.raises(ragpin.UserError, match=f"{place}: doc_id is"):
             ragpin.evaluate(labels, {1: ["7"]})
 
 
