@@ -16,17 +16,18 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 def read():
     import pyarrow.parquet as pq
 
+    from ragpin.cli.shell import quick_start
+
+    quick_start()  # as a stage starts; it speeds up the peers too
     return pq.ParquetFile("chunks.parquet").read(), inputs.load("queries.json")
 
 
 def with_ragpin():
     import numpy as np
 
-    from ragpin.cli.shell import quick_start
     from ragpin.retrieval.builtin import build_index, search_index
     from ragpin.retrieval.settings import IndexSettings
 
-    quick_start()  # as a stage does
     chunks, queries = read()
     index = build_index(chunks, IndexSettings(), None)
     hits = search_index(index, chunks, {str(n): it for n, it in enumerate(queries)}, DEPTH, None)
