@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragpin.cli.shell import json_option, say, show_blocks, show_json, workspace
+from ragpin.cli.shell import json_option, project, say, show_blocks, show_json, workspace
 
 if TYPE_CHECKING:
     from ragpin.workflows.migrate import Migrator
@@ -27,7 +27,7 @@ def migrate(
     as_json: bool,
 ) -> None:
     """Carry the labels over to the current corpus and chunks, and update the results."""
-    from ragpin.project.transaction import Transaction
+    from ragpin.project.transaction import Transaction, writing
     from ragpin.report.labels import label_views, status_blocks
     from ragpin.workflows.migrate import Migrator
     from ragpin.workflows.reproduce import reproduce
@@ -39,19 +39,18 @@ def migrate(
     if check and (choices or drop):
         raise click.UsageError("--check changes nothing, so it takes no decisions.")
     here = workspace()
-    migrator = Migrator(here, Transaction(here.project, read_only=check))
+    if check:
+        migrator = Migrator(here, Transaction(here.project, read_only=True))
+    else:
+        with writing(here.project) as transaction:
+            migrator = Migrator(here, transaction)
+            for query_id, candidate in (*choices.items(), *dict.fromkeys(drop).items()):
+                migrator.choose(query_id, candidate)
+            migrator.save()
+        in_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+        if in_terminal and not (choices or drop or as_json):
+            migrator = _ask(migrator)
     migration = migrator.migration
-    if not check:
-        for query_id, candidate in (*choices.items(), *dict.fromkeys(drop).items()):
-            migrator.choose(query_id, candidate)
-        migrator.save()
-        if (
-            sys.stdin
-            and sys.stdin.isatty()
-            and sys.stdout.isatty()
-            and not (choices or drop or as_json)
-        ):
-            _ask(migrator)
     if as_json:
         show_json(label_views(migration))
     else:
@@ -64,14 +63,17 @@ def migrate(
         reproduce(here.project)
 
 
-def _ask(migrator: "Migrator") -> None:
+def _ask(migrator: "Migrator") -> "Migrator":
+    """Returns the migrator that saw the files last: others may write while a person thinks."""
     from ragpin.labels.outcomes import MOST_CANDIDATES
+    from ragpin.project.transaction import writing
     from ragpin.report.labels import question_blocks
+    from ragpin.workflows.migrate import Migrator
 
-    questions = migrator.migration.questions
-    for number, question in enumerate(questions, 1):
+    questions, resolver = migrator.questions, migrator.migration.resolver
+    for number, (key, question) in enumerate(questions.items(), 1):
         click.secho(f"\nLabel {number} of {len(questions)}", dim=True)
-        show_blocks(question_blocks(migrator.migration.resolver, question, MOST_CANDIDATES))
+        show_blocks(question_blocks(resolver, question, MOST_CANDIDATES))
         places = {str(at): place for at, place in enumerate(question.finding.places, 1)}
         offers = ["[a]ccept"] * bool(places) + [f"pick [1-{len(places)}]"] * (len(places) > 1)
         if places:
@@ -86,9 +88,17 @@ def _ask(migrator: "Migrator") -> None:
             answer = "q"
         if answer == "q":
             break
-        if answer != "s":
-            migrator.decide(question, places.get(answer))
+        if answer == "s":
+            continue
+        with writing(migrator.project) as transaction:
+            if migrator.transaction.outdated:
+                migrator = Migrator(workspace(), transaction)
+            if still_open := migrator.questions.get(key):
+                migrator.decide(still_open, places.get(answer))
+            else:
+                say("That was decided or changed meanwhile, and nothing was written.")
     click.echo()
+    return migrator
 
 
 @click.command()
@@ -145,7 +155,7 @@ def review(revision: str | None, port: int, no_browser: bool) -> None:
         if not no_browser:
             click.launch(url)
 
-    serve(workspace(), revision, port, announce)
+    serve(project(), revision, port, announce)
 
 
 CHECKS = ["duplicate", "copy", "private", "dominant", "uncovered", "small", "floor"]

@@ -135,7 +135,10 @@ def with_labels(query: Query, labels: list[Label]) -> Row:
     chunks = {label.chunk_id: label.grade for label in labels if label.chunk_id}
     for field, graded in (("expected_doc_ids", docs), ("relevant_chunk_ids", chunks)):
         if list(graded.items()) != _graded(row, field, query.source.place):
-            row[field] = graded if isinstance(row.get(field), dict) else list(graded)
+            # A list has no place for grades, and would turn "not relevant" into relevant.
+            needs_grades = any(grade != 1 for grade in graded.values())
+            as_list = not (needs_grades or isinstance(row.get(field), dict))
+            row[field] = list(graded) if as_list else graded
     row["evidence"] = [evidence_row(label) for label in labels if label.quote is not None]
     return {name: value for name, value in row.items() if value or name not in LABEL_FIELDS}
 

@@ -5,7 +5,8 @@ Both read the files anew, so what an editor or another tab did meanwhile is kept
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from itertools import islice
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -29,10 +30,14 @@ from ragpin.workflows.disputes import Dispute, disputes
 from ragpin.workflows.migrate import Migrator
 from ragpin.workflows.workspace import Workspace
 
+T = TypeVar("T")
 Rating = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 MOST_SHOWN = 50
-_MEANWHILE = "That was decided or changed meanwhile, and nothing was written."
+
+
+class OutdatedError(UserError):
+    """The item on the page is no longer the one in the files."""
 
 
 class Decision(msgspec.Struct):
@@ -40,7 +45,7 @@ class Decision(msgspec.Struct):
     key: str = ""
     query: str = ""
     selections: list[Selection] = []
-    candidate: int = 0
+    candidate: Annotated[int, msgspec.Meta(ge=0)] = 0
     grade: Annotated[int, msgspec.Meta(ge=1, le=3)] = 1
     tags: list[str] = []
     reference_answer: str = ""
@@ -55,7 +60,7 @@ class Queue(ABC):
 
     @abstractmethod
     def waiting(self) -> dict[str, Any]:
-        """By a key that changes when the item does."""
+        """The items, each by a name that stays the same from one request to the next."""
 
     @abstractmethod
     def show(self, item: Any) -> dict[str, Any]:
@@ -67,13 +72,18 @@ class Queue(ABC):
 
     def listing(self) -> dict[str, Any]:
         waiting = self.waiting()
-        shown = list(waiting.items())[:MOST_SHOWN]
-        return {"total": len(waiting), "items": [{"key": key} | self.show(it) for key, it in shown]}
+        items = []
+        for name, item in islice(waiting.items(), MOST_SHOWN):
+            shown = self.show(item)
+            items.append({"key": f"{name}:{digest(shown)}"} | shown)
+        return {"total": len(waiting), "items": items}
 
-    def _still_waiting(self, key: str) -> Any:
-        if (item := self.waiting().get(key)) is None:
-            raise UserError(_MEANWHILE)
-        return item
+    def _as_seen(self, decision: Decision, waiting: dict[str, T]) -> T:
+        """A decision holds only for an item that still waits, and still looks as it did."""
+        name, _, seen = decision.key.rpartition(":")
+        if name not in waiting or digest(self.show(waiting[name])) != seen:
+            raise OutdatedError("That was decided or changed meanwhile, and nothing was written.")
+        return waiting[name]
 
     def _add(self, decision: Decision, labels: Row, transaction: Transaction) -> str:
         for query in self.workspace.labelled:
@@ -111,15 +121,8 @@ class Label(Queue):
 
 class Migration(Queue):
     def waiting(self) -> dict[str, Resolution]:
-        return self._questions(
-            Migrator(self.workspace, Transaction(self.workspace.project, read_only=True))
-        )
-
-    def _questions(self, migrator: Migrator) -> dict[str, Resolution]:
-        return {
-            digest([it.query_id, it.key, it.finding.places]): it
-            for it in migrator.migration.questions
-        }
+        reading = Transaction(self.workspace.project, read_only=True)
+        return Migrator(self.workspace, reading).questions
 
     def show(self, item: Resolution) -> Row:
         assert item.query
@@ -132,6 +135,7 @@ class Migration(Queue):
             "reason": item.finding.reason,
             "doc_id": item.label.doc_id,
             "quote": item.label.quote,
+            "grade": item.label.grade,
             "old": [old.prefix if old else "", old_sentence(item), old.suffix if old else ""],
             "options": [
                 {
@@ -145,8 +149,7 @@ class Migration(Queue):
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
         migrator = Migrator(self.workspace, transaction)
-        if (question := self._questions(migrator).get(decision.key)) is None:
-            raise UserError(_MEANWHILE)
+        question = self._as_seen(decision, migrator.questions)
         places = [it.place(self.workspace.corpus) for it in decision.selections]
         places = places or question.finding.places[decision.candidate :]
         if decision.action != "reject" and not places:
@@ -158,10 +161,8 @@ class Migration(Queue):
 
 class Disputed(Queue):
     def waiting(self) -> dict[str, Dispute]:
-        return {
-            digest([it.query.id, it.query.text, it.hit]): it
-            for it in disputes(self.workspace, self.revision)
-        }
+        found = disputes(self.workspace, self.revision)
+        return {digest([dispute.query.id, dispute.hit]): dispute for dispute in found}
 
     def show(self, item: Dispute) -> Row:
         corpus = self.workspace.corpus
@@ -175,7 +176,7 @@ class Disputed(Queue):
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, corpus = self._still_waiting(decision.key), self.workspace.corpus
+        item, corpus = self._as_seen(decision, self.waiting()), self.workspace.corpus
         relevant = [label for label in item.query.labels if label.grade]
         grade = 0 if decision.action == "reject" else max(label.grade for label in relevant)
         new = [it.label(corpus, grade) for it in decision.selections if grade] or [
@@ -204,7 +205,7 @@ class Generated(Queue):
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, path = self._still_waiting(decision.key), self.workspace.project.rejected
+        item, path = self._as_seen(decision, self.waiting()), self.workspace.project.rejected
         origin = {"id": item.id, "generator": item.source.fields.get("generator")}
         if decision.action == "reject":
             transaction.commit(
@@ -244,7 +245,7 @@ class Calibration(Queue):
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, path = self._still_waiting(decision.key), self.workspace.project.ratings
+        item, path = self._as_seen(decision, self.waiting()), self.workspace.project.ratings
         row = self.show(item) | {
             "faithfulness": decision.faithfulness,
             "relevance": decision.relevance,

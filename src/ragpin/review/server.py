@@ -10,20 +10,20 @@ import waitress
 from flask import Flask, Response, abort, request
 
 from ragpin.errors import UserError
+from ragpin.project.layout import Project
 from ragpin.report.html import page
-from ragpin.review.queues import QUEUES, Decision
+from ragpin.review.queues import QUEUES, Decision, OutdatedError
 from ragpin.review.session import Session
-from ragpin.workflows.workspace import Workspace
 
 HOST = "127.0.0.1"
 LARGEST_REQUEST = 20_000_000
 
 
 def serve(
-    workspace: Workspace, revision: str | None, port: int, announce: Callable[[str], None]
+    project: Project, revision: str | None, port: int, announce: Callable[[str], None]
 ) -> None:
-    workspace.corpus  # noqa: B018  (bad input is reported here, before there is a page)
-    session, token, turn = Session(workspace, revision), secrets.token_urlsafe(24), threading.Lock()
+    session, token, turn = Session(project, revision), secrets.token_urlsafe(24), threading.Lock()
+    session.workspace.get().corpus  # noqa: B018  (bad input is reported before there is a page)
     server = waitress.create_server(
         _application(session, token, turn), host=HOST, port=port, threads=8
     )
@@ -47,7 +47,8 @@ def _application(session: Session, token: str, turn: threading.Lock) -> Flask:
             with turn:
                 result, status = work(), 200
         except (UserError, OSError, msgspec.DecodeError) as error:
-            result, status = {"error": str(error)}, 409
+            result = {"error": str(error), "outdated": isinstance(error, OutdatedError)}
+            status = 409
         return Response(msgspec.json.encode(result), status, mimetype="application/json")
 
     @app.before_request

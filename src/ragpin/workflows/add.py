@@ -17,7 +17,7 @@ from ragpin.labels.evalset import (
 from ragpin.labels.lock import Lock
 from ragpin.labels.migration import Migration
 from ragpin.project.locks import encode_lock, read_lock
-from ragpin.project.transaction import Transaction
+from ragpin.project.transaction import Transaction, writing
 from ragpin.text.records import Record
 from ragpin.text.wording import excerpt, some
 from ragpin.workflows.workspace import Workspace
@@ -40,10 +40,10 @@ def add(
         grade = evidence.get("grade")
         row["expected_doc_ids"] = doc_ids if grade is None else dict.fromkeys(doc_ids, grade)
     row = {name: value for name, value in row.items() if value or name == "query"}
-    transaction = Transaction(workspace.project)
-    transaction.read(workspace.project.evalset)
-    row = {"id": next_id(workspace)} | row
-    append(workspace, transaction, [Record("The new query", 0, row)])
+    with writing(workspace.project) as transaction:
+        transaction.read(workspace.project.evalset)
+        row = {"id": next_id(workspace)} | row
+        append(workspace, transaction, [Record("The new query", 0, row)])
     return row["id"]
 
 

@@ -1,10 +1,13 @@
 """Unjudged hits that pushed a query's evidence down. They may be better answers."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from ragpin.errors import UserError
 from ragpin.labels.evalset import Query
+from ragpin.labels.outcomes import Resolution
 from ragpin.measures.results import Place, Results
+from ragpin.project.locks import read_lock
 from ragpin.project.results import read_results
 from ragpin.workflows.gating import base_commit, stored_at
 from ragpin.workflows.workspace import Workspace
@@ -13,6 +16,7 @@ from ragpin.workflows.workspace import Workspace
 class Dispute(NamedTuple):
     query: Query
     expected: list[Place]
+    """The relevant evidence as the eval set has it now, which a decision may replace."""
     hit: Place
     rank: int
     loss: float
@@ -30,25 +34,37 @@ def disputes(workspace: Workspace, revision: str | None) -> list[Dispute]:
     # Each decision makes the results stale in their labels, which does not move any hit.
     if current.inputs["corpus"] != workspace.checksum:
         raise UserError("The corpus has changed since the hits were found. Run: dvc repro")
-    before, found = {it.id: it for it in base.queries} if base else {}, []
+    before = {result.id: result for result in base.queries} if base else {}
+    fallen = []
     for now in current.queries:
         then, query = before.get(now.id), workspace.queries.get(now.id)
         if now.generated or not (then and query) or then.identity != now.identity:
             continue
-        gated = [
-            it for it in project.params.gate.measures if it in then.measures and it in now.measures
-        ]
-        if not (loss := sum(max(then.measures[it] - now.measures[it], 0) for it in gated)):
+        in_both = then.measures.keys() & now.measures.keys()
+        gated = [name for name in project.params.gate.measures if name in in_both]
+        if loss := sum(max(then.measures[name] - now.measures[name], 0) for name in gated):
+            fallen.append((query, now, round(loss, 3)))
+    resolutions = _resolutions(workspace, [query for query, _, _ in fallen])
+    found = []
+    for query, now, loss in fallen:
+        placed = [(own.label, own.place) for own in resolutions[query.id] if own.place]
+        expected = [place for label, place in placed if label.grade]
+        # A label without a place cannot be shown, and must not be replaced unseen.
+        if not expected or len(placed) < len(query.labels):
             continue
-        labelled = [
-            place for label in query.labels if (place := workspace.resolver.locate(label).place)
-        ]
-        expected = [Place(it.doc_id, it.start, it.end) for it in now.expected]
-        last = max((it.rank or len(now.hits) for it in now.expected), default=0)
+        last = max((piece.rank or len(now.hits) for piece in now.expected), default=0)
         for rank, hit in enumerate(now.hits[:last], 1):
-            if not any(_touches(hit, place) for place in labelled):
-                found.append(Dispute(query, expected, hit, rank, round(loss, 3)))
-    return sorted(found, key=lambda it: (-it.loss / it.rank, it.query.id))
+            if not any(_touches(hit, place) for _, place in placed):
+                found.append(Dispute(query, expected, hit, rank, loss))
+    return sorted(found, key=lambda dispute: (-dispute.loss / dispute.rank, dispute.query.id))
+
+
+def _resolutions(workspace: Workspace, queries: list[Query]) -> dict[str, list[Resolution]]:
+    by_query = defaultdict(list)
+    for resolution in workspace.resolver.resolve(queries, read_lock(workspace.project)):
+        if resolution.query:
+            by_query[resolution.query_id].append(resolution)
+    return by_query
 
 
 def _touches(hit: Place, label: Place) -> bool:

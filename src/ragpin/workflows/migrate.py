@@ -36,6 +36,11 @@ class Migrator:
         self.record: Path | None = None
         self._earlier = ""
 
+    @property
+    def questions(self) -> dict[str, Resolution]:
+        """The open labels, by a key that changes when the label or a candidate's text does."""
+        return {self._key(question): question for question in self.migration.questions}
+
     def choose(self, query_id: str, candidate: int | None) -> None:
         """Decide all open labels of a query: take the candidate with this number, or drop them."""
         questions = self.migration.questions
@@ -69,6 +74,13 @@ class Migrator:
             project.lock: encode_lock(migration.next_lock()),
         }
         self.transaction.commit(contents | self._record(contents[project.lock] or b""))
+
+    def _key(self, question: Resolution) -> str:
+        assert question.query
+        pages = self.migration.resolver.pages
+        candidates = [(place, pages[place.doc_id].hash) for place in question.finding.places]
+        label = question.key, question.label.grade
+        return digest([question.query_id, question.query.text, label, candidates])
 
     def _read_rows(self, path: Path) -> tuple[bytes, list[Query]]:
         content = self.transaction.read(path) or b""

@@ -1,34 +1,45 @@
 // Each queue gives the content for an item, and its actions as [key, name, function].
+// It may give `takeBack`, which undoes a step that is not saved yet and tells whether there was one.
 
 const question = (item, ...notes) => h(".card", h(".head.soft", item.id, notes), h("h1", h("bdi", item.query)));
 const tags = () => valueOf("tags").split(",").map(it => it.trim()).filter(Boolean);
 
 function label(item) {
   const hits = h("", empty("Type a question", "Then select the text that answers it, and press Enter."));
-  const kept = [], keptView = h("");
+  const keptView = h("");
   const grade = Object.assign(h("select", ["1", "2", "3"].map(it => h("option", it))), { id: "grade" });
   const asked = field("query", item ? "Question, from production" : "Question", item?.query, ".wide");
   const input = asked.lastChild;
+  // A passage belongs to the question that it was kept for, and returns with that question.
+  const keptByQuestion = new Map();
+  const kept = () => keptByQuestion.get(input.value.trim()) ?? [];
+  const showKept = () => keptView.replaceChildren(...kept().map(selection => h("blockquote.relevant", selection.text)));
 
   async function search() {
     if (!input.value.trim()) return;
-    input.blur();
     say("Searching…");
     const found = await api(`search?${new URLSearchParams({ query: input.value })}`);
     const cards = found.hits.map(hit => passageCard(hit.passage, hit.found_by.map(it => h("span.chip", it))));
     hits.replaceChildren(...cards.length ? cards : [empty("Nothing matches", "Open a document by its name, or mark the question unanswerable.")], byName(hits));
     focusCard(0);
-    say(found.problem, "warning");
+    if (found.problem) say(found.problem, "warning");
+    else say(document.activeElement === input ? "Select the text that answers it. For the other keys, press Escape first." : "");
   }
   function keep() {
-    kept.push(...selected());
-    keptView.replaceChildren(...kept.map(it => h("blockquote.relevant", it.text)));
-    getSelection().removeAllRanges();
+    keptByQuestion.set(input.value.trim(), [...kept(), ...selected()]);
+    showKept();
+    unselect();
+  }
+  function takeBack() {
+    const last = kept().pop();
+    showKept();
+    return Boolean(last);
   }
   const save = action => decide({
-    action, query: input.value, selections: [...kept, ...selected()], grade: +grade.value, tags: tags(), reference_answer: valueOf("reference"),
+    action, query: input.value, selections: [...kept(), ...selected()], grade: +grade.value, tags: tags(), reference_answer: valueOf("reference"),
   });
   input.onEnter = search;
+  input.addEventListener("input", () => { unselect(); showKept(); });
   return {
     content: [h(".card", h(".fields", asked, field("reference", "Reference answer"), field("tags", "Tags, with commas"), h("label.narrow", "Grade", grade)), keptView), hits],
     actions: [
@@ -36,6 +47,7 @@ function label(item) {
       ["u", "Unanswerable", () => save("unanswerable")], ["/", "Question", () => input.select()],
       ...["1", "2", "3"].map(it => [it, "", () => { grade.value = it; }]),
     ],
+    takeBack,
     shown: () => item ? search() : input.focus(),
   };
 }
@@ -45,7 +57,6 @@ function byName(list, name = "") {
   element.lastChild.onEnter = async () => {
     list.prepend(passageCard(await api(`document?${new URLSearchParams({ id: valueOf("document") })}`)));
     list.firstChild.classList.add("whole");
-    element.lastChild.blur();
     focusCard(0);
   };
   return element;
@@ -53,23 +64,29 @@ function byName(list, name = "") {
 
 function migration(item) {
   const [before, sentence, after] = item.old;
-  const old = h(".card", h(".head.soft", h("span.chip", "before"), h("b", item.doc_id)),
+  const old = h(".card", h(".head.soft", h("span.chip", "before"), h("b", item.doc_id), item.grade === 0 && h("span.chip.bad", "judged not relevant")),
     h(".text", h("span.soft", before && `…${before} `), sentence || "The whole document", h("span.soft", after && ` ${after}…`)),
     item.quote && h("blockquote", h("mark", item.quote)));
   const options = h("", item.options.map((option, at) => {
     const card = passageCard(option.passage, h("span.chip", `candidate ${at + 1}`), option.alerts.map(it => h("span.chip.bad", it)));
     const diff = option.diff.map(([kind, text]) => h({ removed: "del", added: "ins" }[kind] || "span", text));
     if (diff.length) card.firstChild.after(h("blockquote", diff));
-    return card;
+    return Object.assign(card, { candidate: at });
   }));
   options.append(byName(options, item.doc_id));
   const accept = candidate => decide({ action: "accept", candidate });
+  const useSelection = () => selected().length ? decide({ action: "accept", selections: selected() }) : say("Select the right text first.", "warning");
+  function acceptWhatIsMarked() {
+    const { candidate } = options.querySelector(".current");
+    return selected().length || candidate === undefined ? useSelection() : accept(candidate);
+  }
+  const meaning = item.grade === 0 && h("p.warning", "This label says that the text does not answer the question. What you accept is stored as not relevant.");
   return {
-    content: [question(item, h("span.chip.bad", item.outcome), item.reason), h(".columns", h("", old), options)],
+    content: [question(item, h("span.chip.bad", item.outcome), item.reason), meaning, h(".columns", h("", old), options)],
     actions: [
-      ...item.options.length ? [["a", "Accept", () => accept(0)]] : [],
+      ...item.options.length ? [["a", item.grade === 0 ? "Accept as not relevant" : "Accept", acceptWhatIsMarked]] : [],
       ...item.options.map((_, at) => [`${at + 1}`, at ? `Candidate ${at + 1}` : "", () => accept(at)]),
-      ["Enter", "Use selection", () => selected().length ? decide({ action: "accept", selections: selected() }) : say("Select the right text first.", "warning")],
+      ["Enter", "Use selection", useSelection],
       ["d", "Drop", () => decide({ action: "reject" })],
     ],
   };
@@ -101,18 +118,29 @@ function generated(item) {
 }
 
 function calibration(item) {
-  const prompt = h("h2.warning", "1. Do the contexts support all that the answer says?");
-  let faithfulness = null;
-  function rate(score) {
-    if (faithfulness !== null) return decide({ action: "save", faithfulness, relevance: score });
+  const prompt = h("h2.warning");
+  let faithfulness;
+  function setFaithfulness(score) {
     faithfulness = score;
-    prompt.textContent = "2. Does it address the question?";
+    prompt.textContent = score === null ? "1. Do the contexts support all that the answer says?" : "2. Does it address the question?";
   }
+  const rate = unlessPaused(score => {
+    if (faithfulness !== null) return decide({ action: "save", faithfulness, relevance: score });
+    setFaithfulness(score);
+    pause();
+  });
+  function takeBack() {
+    const halfRated = faithfulness !== null;
+    setFaithfulness(null);
+    return halfRated;
+  }
+  setFaithfulness(null);
   return {
     content: [question(item), h(".columns",
       h("", h(".card", prompt, h(".text", item.answer))),
       h("", item.contexts.length ? item.contexts.map((it, at) => h(".card", h(".head.soft", `Context ${at + 1}`), h(".text", it))) : empty("No context", "The retriever found nothing.")))],
     actions: [["1", "Yes", () => rate(1)], ["2", "In part", () => rate(0.5)], ["3", "No", () => rate(0)]],
+    takeBack,
   };
 }
 

@@ -2,13 +2,14 @@
 
 const token = new URLSearchParams(location.search).get("token");
 const [tabs, view, status, actionBar] = ["tabs", "view", "status", "actions"].map(id => document.getElementById(id));
-const state = { queue: "label", position: 0, item: null, keys: {}, undo: [], busy: false, totals: {} };
+const state = { queue: "label", position: 0, item: null, keys: {}, undo: [], busy: false, pause: null, totals: {} };
+const PAUSE_MS = 400;
 
 async function api(path, body) {
   const options = { headers: { "X-Token": token }, ...body && { method: "POST", body: JSON.stringify(body) } };
   const response = await fetch(`/api/${path}`, options).catch(() => { throw new Error("The server has stopped. Start ragpin review again."); });
   const reply = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
-  if (!response.ok) throw new Error(reply.error);
+  if (!response.ok) throw Object.assign(new Error(reply.error), { outdated: reply.outdated });
   return reply;
 }
 
@@ -16,33 +17,66 @@ function say(text, tone = "soft") {
   status.replaceChildren(h(`span.${tone}`, text));
 }
 
-// One action at a time, so that a key pressed twice cannot decide an item that was never seen.
+function markBusy() {
+  document.body.ariaBusy = state.busy || state.pause !== null;
+}
+
+// Runs one action at a time.
 async function attempt(run) {
   if (state.busy) return;
-  document.body.ariaBusy = state.busy = true;
-  try { await run(); } catch (error) { say(error.message, "bad"); }
-  document.body.ariaBusy = state.busy = false;
+  state.busy = true;
+  markBusy();
+  try {
+    rememberSelection();
+    await run();
+  } catch (error) {
+    if (error.outdated) await show(state.queue, state.position);
+    say(error.message, "bad");
+  }
+  state.busy = false;
+  markBusy();
 }
 
-async function decide(decision) {
+// Nothing is decided for a moment after the page asks something new, or after a key that was meant
+// as text. So neither a double click nor typing outside a field can decide what nobody has read.
+function pause() {
+  clearTimeout(state.pause);
+  state.pause = setTimeout(() => { state.pause = null; markBusy(); }, PAUSE_MS);
+  markBusy();
+}
+
+function unlessPaused(run) {
+  return (...values) => state.pause === null ? run(...values) : pause();
+}
+
+const decide = unlessPaused(async decision => {
   const done = await api(state.queue, { key: state.item?.key ?? "", ...decision });
-  state.undo.push([state.queue, done.undo]);
+  state.undo.push([state.queue, done]);
   await show(state.queue, state.position);
   say(`${done.message}. It is on disk.`, "good");
-}
+});
 
-async function undo() {
+// A step that is not saved yet is the latest thing that was done, so it goes first.
+const undo = unlessPaused(async () => {
+  if (state.takeBack?.()) {
+    pause();
+    return say("Undone. Nothing was saved yet.", "good");
+  }
   if (!state.undo.length) return say("There is nothing to undo.");
-  const [queue, number] = state.undo.pop();
-  await api(`undo/${number}`, {});
+  const [queue, done] = state.undo.pop();
+  await api(`undo/${done.undo}`, {});
   await show(queue, state.position);
-  say("Undone.", "good");
+  say(`Undone: ${done.message}.`, "good");
+});
+
+function highlightCard(card) {
+  view.querySelectorAll(".passage").forEach(other => other.classList.toggle("current", other === card));
 }
 
 function focusCard(at) {
   const cards = [...view.querySelectorAll(".passage")];
   const card = cards[Math.max(0, Math.min(at, cards.length - 1))];
-  cards.forEach(it => it.classList.toggle("current", it === card));
+  highlightCard(card);
   if (at) card?.scrollIntoView({ block: "nearest" });
 }
 const currentCard = () => [...view.querySelectorAll(".passage")].findIndex(it => it.matches(".current"));
@@ -64,6 +98,7 @@ async function show(queue, position = 0) {
     ["j", "", () => focusCard(currentCard() + 1)], ["k", "", () => focusCard(currentCard() - 1)],
     ["o", "", () => view.querySelector(".current")?.open()],
   ];
+  state.takeBack = page.takeBack;
   state.keys = Object.fromEntries(actions.map(([key, , run]) => [key, run]));
   actionBar.replaceChildren(...actions.filter(([, name]) => name).map(([key, name, run]) => button(name, run, key)));
   tabs.replaceChildren(...names.map(name => {
@@ -71,7 +106,9 @@ async function show(queue, position = 0) {
     if (name === queue) tab.ariaCurrent = "page";
     return tab;
   }));
+  unselect();
   view.replaceChildren(h("", page.content));
+  pause();
   view.scrollTop = 0;
   focusCard(0);
   say("[ and ] change the queue; j and k move between passages.");
@@ -80,12 +117,14 @@ async function show(queue, position = 0) {
 
 document.addEventListener("keydown", event => {
   const { key, target } = event;
-  const undoing = key === "z" && (event.ctrlKey || event.metaKey) && !target.value;
+  const undoing = key === "z" && (event.ctrlKey || event.metaKey) && !target.edited;
   if (event.isComposing || event.repeat || (!undoing && (event.ctrlKey || event.metaKey) && !event.altKey)) return;
   let run = state.keys[key];
   if (target.matches("input") && !undoing) {
-    if (key === "Escape" || (key === "Enter" && !target.onEnter)) target.blur();
+    if (key === "Escape") target.blur();
     run = key === "Enter" && target.onEnter;
+  } else if (key.length === 1 && !run) {
+    pause();
   }
   if (!run || (key === "Enter" && target.matches("button"))) return;
   event.preventDefault();

@@ -1,4 +1,4 @@
-// Showing text, and reading selections. Text only ever enters the page as text nodes.
+// Showing text. It only ever enters the page as text nodes.
 
 function h(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
@@ -17,6 +17,7 @@ function button(text, run, key) {
 
 function field(name, text, value = "", style = "") {
   const input = Object.assign(h("input"), { id: name, value, dir: "auto", autocomplete: "off" });
+  input.addEventListener("input", () => { input.edited = true; });
   return h("label" + style, text, input);
 }
 
@@ -43,26 +44,6 @@ function passageCard(passage, ...notes) {
   };
   const head = h(".head.soft", notes, h("b", passage.doc_id), button("Whole document", open, "o"));
   const card = Object.assign(h(".card.passage", head, textOf(passage)), { open });
+  card.addEventListener("mousedown", () => highlightCard(card));
   return card;
-}
-
-// The browser counts UTF-16 units, and the corpus code points.
-const codePoints = text => [...text].length;
-
-function selected() {
-  const selection = getSelection();
-  if (selection.isCollapsed) return [];
-  const range = selection.getRangeAt(0);
-  const parts = [...document.querySelectorAll("[data-start]")].filter(it => range.intersectsNode(it)).map(piece => {
-    const node = piece.firstChild;
-    const edge = (container, offset, otherwise) => container === node ? offset : container === piece ? offset && node.length : otherwise;
-    const from = edge(range.startContainer, range.startOffset, 0);
-    const text = node.data.slice(from, edge(range.endContainer, range.endOffset, node.length));
-    return { within: piece.closest("[data-doc]"), text, start: +piece.dataset.start + codePoints(node.data.slice(0, from)) };
-  }).filter(part => part.text);
-  if (!parts.length) return [];
-  const [{ within, start }] = parts;
-  if (parts.some(part => part.within !== within)) throw new Error("Select text within one passage.");
-  const text = parts.map(part => part.text).join("");
-  return [{ doc_id: within.dataset.doc, start, end: start + codePoints(text), text }];
 }
