@@ -14,20 +14,15 @@ import pyarrow.compute as pc
 
 from ragpin.errors import UserError
 from ragpin.gate.changes import Change, change_between
-from ragpin.labels.evalset import parse_queries
+from ragpin.labels.evalset import LABEL_FIELDS, parse_queries
 from ragpin.measures import rankings, trec
 from ragpin.measures.arrays import Floats
 from ragpin.measures.names import Measure
-from ragpin.text.records import (
-    FLAGS,
-    GRADE_FIELDS,
-    as_grade,
-    as_id,
-    columns_of,
-    field_name,
-    first_of,
-)
-from ragpin.text.tables import kind_of, read_rows
+from ragpin.progress import log
+from ragpin.text import wording
+from ragpin.text.columns import Columns, known_names
+from ragpin.text.records import FLAGS, GRADE_FIELDS, Record, as_grade, as_id, field_name, literal
+from ragpin.text.tables import DELIMITED, kind_of, read_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +31,9 @@ Source: TypeAlias = "str | os.PathLike[str] | pa.Table | pd.DataFrame | Mapping[
 """A file, a table, or a mapping from query ID to a list of IDs or to `{ID: grade or score}`."""
 
 DEFAULT_MEASURES = ("ndcg@10", "mrr@10", "recall@5", "recall@100", "map")
+_LABEL_COLUMNS = rankings.ID_COLUMNS | {"grade": GRADE_FIELDS}
+_RUN_COLUMNS = rankings.ID_COLUMNS | rankings.ORDER_COLUMNS
+_EVALSET_COLUMNS = {name: (name,) for name in (*LABEL_FIELDS, "unanswerable")}
 _TIDY_ID = r"^[!-~]([ -~]*[!-~])?$"
 
 Column: TypeAlias = "list[Any] | pa.Array | pa.ChunkedArray"
@@ -86,7 +84,17 @@ def evaluate(
     judgements = _labels(labels)
     if not len(judgements):
         raise UserError(f"{_name(labels)} holds no labels. Check the file.")
-    query_ids, parts = rankings.match(judgements, _run(run), _name(run), depth)
+    hits = _run(run)
+    query_ids, parts = rankings.match(judgements, hits, _name(run), depth)
+    if len(hits) and not any(len(judged.item) for _, judged in parts):
+        log.warning(
+            "%s has no hit that is labelled for its query, so every measure is 0. "
+            "It has document IDs such as %s, and the labels such as %s. Check that both files "
+            "name documents in the same way.",
+            _name(run),
+            _some_ids(hits),
+            _some_ids(judgements),
+        )
     values = {name: np.zeros(len(query_ids)) for name in parsed}
     for (positions, judged), (name, measure) in product(parts, parsed.items()):
         values[name][positions] = judged.measure(measure.name, measure.k, level)
@@ -115,20 +123,61 @@ def _name(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "The table"
 
 
+def _some_ids(table: pa.Table) -> str:
+    return ", ".join(map(repr, table["doc_id"][:100].unique()[:3].to_pylist()))
+
+
 def _labels(source: Source) -> pa.Table:
     if not isinstance(source, str | os.PathLike):
         return _table(source, "grade")
     if kind_of(path := Path(source)) not in rankings.ROW_FORMATS:
         return trec.read_qrels(path)
-    records = list(read_rows(path, [*rankings.QUERY_FIELDS, *rankings.DOC_FIELDS, *GRADE_FIELDS]))
-    if (names := columns_of(records)).isdisjoint({"expected_doc_ids", "evidence"}):
-        cells = {it.place: {field_name(k): v for k, v in it.fields.items()} for it in records}
-        kept = [at for at in cells if not FLAGS.get(str(cells[at].get("unanswerable")).lower())]
-        columns = {name: [cells[at].get(name) for at in kept] for name in sorted(names)}
-        return _from_columns(columns, "grade", str(path), kept) if kept else _from_rows([], "grade")
-    queries = [query for query in parse_queries(records) if not query.unanswerable]
-    rows = [(query.id, label.doc_id, label.grade) for query in queries for label in query.labels]
+    records = list(read_rows(path, known_names(_LABEL_COLUMNS)))
+    evalset = Columns.of(records, _EVALSET_COLUMNS)
+    if evalset.found.keys() & LABEL_FIELDS:
+        return _from_evalset(records, evalset, path)
+    records = [
+        record
+        for record in records
+        if not FLAGS.get(str(evalset.fields(record.fields).get("unanswerable")).lower())
+    ]
+    if not records:
+        return _from_rows([], "grade")
+    columns = Columns.of(records, _LABEL_COLUMNS)
+    rows = [columns.fields(record.fields) for record in records]
+    cells = {name: [row.get(field) for row in rows] for field, name in columns.found.items()}
+    return _from_columns(cells, columns, "grade", str(path), lambda at: records[at].place)
+
+
+def _from_evalset(records: list[Record], columns: Columns, path: Path) -> pa.Table:
+    checked = []
+    for record in records:
+        fields = columns.fields(record.fields)
+        if kind_of(path) in DELIMITED:
+            fields = {name: _list_in(cell, record.place) for name, cell in fields.items()}
+        # A project refuses a query with no labels. Here it is left out, as an unanswerable one is.
+        if all(fields.get(name) in (None, "", [], {}) for name in LABEL_FIELDS):
+            fields["unanswerable"] = True
+        checked.append(record._replace(fields=columns.rest(record.fields) | fields))
+    queries = parse_queries(checked)
+    if unlabelled := [query.id for query in queries if query.unanswerable]:
+        left_out = wording.queries(len(unlabelled))
+        log.info("Left out %s with no labels: %s", left_out, wording.some(unlabelled))
+    rows = [
+        (query.id, label.doc_id, label.grade)
+        for query in queries
+        if not query.unanswerable
+        for label in query.labels
+    ]
     return _from_rows(rows, "grade")
+
+
+def _list_in(cell: str, place: str) -> object:
+    """With no corpus to ask, `a, b` may be one ID or two."""
+    value = literal(cell)
+    if isinstance(value, str) and any(separator in value for separator in ",;|\n"):
+        raise UserError(f'{place}: {cell!r} may be one ID or several. Write a list: ["a", "b"]')
+    return value
 
 
 def _run(source: Source) -> pa.Table:
@@ -142,47 +191,63 @@ def _run(source: Source) -> pa.Table:
 def _table(source: Any, value: str) -> pa.Table:
     """The columns query_id, doc_id, and `value`: the grade or the score."""
     if isinstance(source, Mapping):
-        rows = [(query, *hit) for query, hits in source.items() for hit in _pairs(hits, value)]
+        rows = [
+            (query, *hit) for query, hits in source.items() for hit in _pairs(query, hits, value)
+        ]
         return _from_rows(rows, value)
     names = source.column_names if isinstance(source, pa.Table) else source.columns
-    return _from_columns({field_name(str(it)): source[it] for it in names}, value, _name(source))
+    cells = {str(name): source[name] for name in names}
+    columns = Columns(cells, _LABEL_COLUMNS if value == "grade" else _RUN_COLUMNS)
+    return _from_columns(cells, columns, value, "The table", lambda at: f"The table, row {at + 1}")
 
 
 def _from_columns(
-    columns: dict[str, Any], value: str, place: str, row_places: list[str] | None = None
+    cells: dict[str, Any], columns: Columns, value: str, name: str, where: Callable[[int], str]
 ) -> pa.Table:
-    def where(row: int) -> str:
-        return row_places[row] if row_places else f"{place}, row {row + 1}"
-
-    found, names = {}, ", ".join(columns)
-    for name, known in (("query_id", rankings.QUERY_FIELDS), ("doc_id", rankings.DOC_FIELDS)):
-        if not (field := first_of(known, columns)):
-            raise UserError(f"{place}: every row needs a {name}. The columns are: {names}.")
-        found[name] = _ids(_column(columns.pop(field)), where, field)
-    size = len(found["doc_id"])
-    if value == "grade":
-        field = first_of(GRADE_FIELDS, columns)
-        given = _grades(_column(columns[field]), where, field) if field else np.ones(size, np.int64)
-    elif field := first_of(("score", "rank"), columns):
-        given = _numbers(_column(columns[field]), place, field)
-        given = given if field == "score" else pc.negate(given)
-    else:  # as the rows stand
+    found, ids = columns.found, {}
+    for field in rankings.ID_COLUMNS:
+        if field not in found:
+            names = ", ".join([*found.values(), *columns.others])
+            raise UserError(f"{name}: every row needs a {field}. The columns are: {names}.")
+        ids[field] = _ids(_column(cells[found[field]]), where, found[field])
+    size = len(ids["doc_id"])
+    if "grade" in found:
+        given = _grades(_column(cells[found["grade"]]), where, field_name(found["grade"]))
+    elif value == "grade":
+        given = np.ones(size, np.int64)
+        if columns.others:
+            unread = ", ".join(columns.others)
+            log.warning("%s has no grades, so every label is relevant. Not read: %s.", name, unread)
+    elif "score" in found:
+        given = _numbers(_column(cells[found["score"]]), where, "score")
+    elif "rank" in found:
+        given = pc.negate(_numbers(_column(cells[found["rank"]]), where, "rank"))
+    else:
         given = -np.arange(size, dtype=float)
-    return pa.table(found | {value: given})
+        rankings.warn_of_row_order(name, columns)
+    return pa.table(ids | {value: given})
 
 
-def _pairs(hits: Any, value: str) -> Iterable[tuple[object, object]]:
+def _pairs(query: object, hits: Any, value: str) -> Iterable[tuple[object, object]]:
     if isinstance(hits, Mapping):
         return hits.items()
     hits = [hits] if isinstance(hits, str | int) else hits
-    ids = (hit.get("doc_id", hit.get("id")) if isinstance(hit, Mapping) else hit for hit in hits)
-    return ((doc_id, 1 if value == "grade" else -rank) for rank, doc_id in enumerate(ids))
+    if not isinstance(hits, Iterable) or (value == "score" and isinstance(hits, set | frozenset)):
+        raise UserError(f"Query {query} has {wording.excerpt(repr(hits))}. Give a list of IDs.")
+    pairs = []
+    for rank, hit in enumerate(hits):
+        fields = hit if isinstance(hit, Mapping) else {"doc_id": hit}
+        doc_id = fields.get("doc_id", fields.get("id"))
+        pairs.append((doc_id, fields.get("grade", 1) if value == "grade" else -rank))
+    return pairs
 
 
 def _from_rows(rows: list[Any], value: str) -> pa.Table:
     names = ("query_id", "doc_id", value)
-    columns = {name: [row[at] for row in rows] for at, name in enumerate(names)}
-    return _from_columns(columns, value, f"The {'labels' if value == 'grade' else 'run'}")
+    cells = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+    columns = Columns(names, {name: (name,) for name in names})
+    name = "The labels" if value == "grade" else "The run"
+    return _from_columns(cells, columns, value, name, lambda at: f"{name}, query {rows[at][0]}")
 
 
 def _column(cells: Any) -> Column:
@@ -217,9 +282,14 @@ def _grades(column: Column, where: Callable[[int], str], field: str) -> Column:
     return pa.array(grades, pa.int64())
 
 
-def _numbers(column: Column, place: str, field: str) -> Column:
+def _numbers(column: Column, where: Callable[[int], str], field: str) -> Column:
     with suppress(pa.ArrowException):
-        numbers = pa.array(map(str, column)) if isinstance(column, list) else column
-        if not numbers.null_count:
-            return numbers.cast(pa.float64())
-    raise UserError(f"{place}: every {field} must be a number. Correct the rest.")
+        if not isinstance(column, list) and not column.null_count:
+            return column.cast(pa.float64())
+    numbers = []
+    for at, cell in enumerate(_cells(column)):
+        try:
+            numbers.append(float(cell))
+        except (TypeError, ValueError):
+            raise UserError(f"{where(at)}: {field} is {cell!r}. Give a number.") from None
+    return pa.array(numbers, pa.float64())

@@ -16,7 +16,7 @@ from ragpin.report import exports
 from ragpin.retrieval.custom import search_file
 from ragpin.retrieval.hits import HitPlacer
 
-from support import TREC_NAMES, Repo, write_files
+from support import TREC_NAMES, Repo, write_files, write_jsonl
 
 QRELS = "1 0 a 2\n1 0 b 0\n1 0 c 1\n2 0 a 1\n3 0 z 1\n"
 RUN = "1 Q0 b 1 3.5 t\n1 Q0 a 2 3.5 t\n1 Q0 c 3 1 t\n2 Q0 a 1 -1 t\n9 Q0 a 1 1 t\n"
@@ -172,3 +172,72 @@ def test_an_exported_sheet_with_an_unanswerable_query_serves_as_labels(tmp_path)
     write_files(tmp_path, {"a.csv": "id,doc_id,unanswerable\n2,,true\n\n1,,\n"})
     with pytest.raises(ragpin.UserError, match=r"a\.csv:4: doc_id"):
         ragpin.evaluate(tmp_path / "a.csv", {"1": ["a"]})
+
+
+@pytest.mark.parametrize("column", ["score", "rank"])
+@pytest.mark.parametrize("query_id", ["1", "2"])
+def test_a_blank_score_or_rank_is_named(tmp_path, column, query_id):
+    write_files(tmp_path, {"run.csv": f"query_id,doc_id,{column}\n1,a,1\n1,b,2\n{query_id},c,\n"})
+    with pytest.raises(ragpin.UserError, match=rf"run\.csv:4: the {column} is blank"):
+        ragpin.evaluate({1: ["a"]}, tmp_path / "run.csv")
+    with pytest.raises(ragpin.UserError, match=f"row 3: {column} is None"):
+        ragpin.evaluate({1: ["a"]}, pd.read_csv(tmp_path / "run.csv"))
+
+
+def test_a_wholly_blank_score_column_leaves_the_rank(tmp_path):
+    write_files(tmp_path, {"run.csv": "query_id,doc_id,score,rank\n1,a,,2\n1,b,,1\n"})
+    assert ragpin.evaluate({1: ["a"]}, tmp_path / "run.csv", "mrr").means == {"mrr": 0.5}
+
+
+def test_hits_with_no_single_order_are_refused(tmp_path):
+    lines = ['{"qid": 1, "hits": ["a"]}\n', '{"qid": 1, "doc_id": "b"}\n']
+    for text in ("".join(lines), "".join(reversed(lines))):
+        write_files(tmp_path, {"run.jsonl": text})
+        with pytest.raises(ragpin.UserError, match="jsonl:2: give one list of hits"):
+            ragpin.evaluate({1: ["a"]}, tmp_path / "run.jsonl")
+    with pytest.raises(ragpin.UserError, match="Give a list"):
+        ragpin.evaluate({1: ["a"]}, {1: {"a", "b"}})
+
+
+def test_a_score_or_grade_under_an_unknown_name_is_named(tmp_path):
+    files = {"a.csv": "qid,doc_id,verdict\n1,a,0\n", "run.csv": "qid,doc_id,similarity\n1,a,1\n"}
+    notes = Repo(write_files(tmp_path, files)).ragpin("eval", *files).stderr
+    assert "every label is relevant. Not read: verdict" in notes
+    assert "order of its rows. Not read: similarity" in notes
+
+
+def test_a_run_that_shares_no_document_with_the_labels_says_why(tmp_path):
+    here = Repo(write_files(tmp_path, {"qrels": QRELS, "run": RUN, "other": "1 Q0 x/a 1 1 t\n"}))
+    assert here.ragpin("eval", "qrels", "run").stderr == ""
+    notes = here.ragpin("eval", "qrels", "other", "run").stderr
+    assert "other has no hit that is labelled" in notes
+    assert "such as 'x/a', and the labels such as 'a'" in notes
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [{"expected_doc_ids": []}, {"expected_doc_ids": {}}, {"evidence": None}, {"tags": ["new"]}],
+)
+def test_a_query_with_no_labels_is_left_out(tmp_path, empty):
+    rows = [{"id": 1, "query": "?", "expected_doc_ids": ["a"]}, {"id": 2, "query": "?"} | empty]
+    found = ragpin.evaluate(write_jsonl(tmp_path / "a.jsonl", rows), {1: ["a"], 2: ["a"]}, "mrr")
+    assert (found.query_ids, found.means) == (["1"], {"mrr": 1})
+
+
+def test_a_misspelt_field_is_no_query_without_labels(tmp_path):
+    rows = [{"id": 1, "query": "?", "evidence": []}, {"id": 2, "query": "?", "expected_docids": 7}]
+    with pytest.raises(ragpin.UserError, match=r"jsonl:2: .* Did you mean"):
+        ragpin.evaluate(write_jsonl(tmp_path / "a.jsonl", rows), {1: ["a"]})
+
+
+def test_several_documents_in_a_cell_are_never_one_id(tmp_path):
+    text = "id,query,expected_doc_ids\n1,?,\"['a', 'b']\"\n2,?,[]\n"
+    write_files(tmp_path, {"a.csv": text, "b.csv": text + "3,?,a; b\n"})
+    assert ragpin.evaluate(tmp_path / "a.csv", {1: ["a"]}, "recall").means == {"recall": 0.5}
+    with pytest.raises(ragpin.UserError, match=r"b\.csv:4: 'a; b' may be one ID or several"):
+        ragpin.evaluate(tmp_path / "b.csv", {1: ["a"]})
+
+
+def test_a_label_in_a_list_keeps_its_grade():
+    labels = {1: [{"doc_id": "a", "grade": 0}, {"doc_id": "b"}]}
+    assert ragpin.evaluate(labels, {1: ["a", "b"]}, "mrr").means == {"mrr": 0.5}

@@ -1,9 +1,11 @@
 import json
+import random
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from ragpin.corpus.readers import read_corpus
 from ragpin.errors import UserError
 from ragpin.labels.evalset import parse_queries
 from ragpin.labels.importers import import_rows
@@ -275,3 +277,216 @@ def test_a_control_character_in_a_tag(tag):
     row = {"id": 1, "query": "Q", "expected_doc_ids": ["7"], "tags": [tag]}
     with pytest.raises(UserError, match=r"here: the tag .* control character"):
         parse_queries([Record("here", 1, row)])
+
+
+def workbook(path, hidden=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, lines in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for line in lines:
+            sheet.append(line)
+    book.save(path)
+    return path
+
+
+@pytest.fixture
+def account(caplog):
+    caplog.set_level("INFO", "ragpin")
+    return caplog
+
+
+def test_every_sheet_is_read_or_named(tmp_path, account):
+    path = workbook(
+        tmp_path / "a.xlsx",
+        hidden=["Old"],
+        Notes=[["question", "what users ask"], ["document", "its file"]],
+        Totals=[["category", 1, 1], ["b", 2, 3]],
+        Billing=[["question", "document", "category"], ["P", "7", "b"]],
+        Keys=[["query", "doc_id"], ["Q", "keys.md"], ["P", "keys.md"]],
+        Old=[["question", "document", "category", "answer"], ["R", "7"]],
+    )
+    assert [(row["query"], row["expected_doc_ids"]) for row in rows(path)] == [
+        ("P", ["7", "keys.md"]),
+        ("Q", ["keys.md"]),
+    ]
+    for name in ("Notes", "Totals", "Old"):
+        assert f"Did not read {path}, sheet {name} (2 rows)" in account.text
+    assert "3 rows gave 2 queries; 1 joined an earlier row" in account.text
+
+
+def test_a_second_table_of_documents_is_not_passed_over(tmp_path):
+    first, second = [["id", "text", "body"], [1, "a"]], [["id", "text"], [2, "b"]]
+    with pytest.raises(UserError, match=r"sheet A and .* sheet B all fit"):
+        read_corpus(workbook(tmp_path / "a.xlsx", A=first, B=second))
+
+
+def test_every_column_and_row_is_accounted_for(tmp_path, account):
+    header = "id,query_id,Question,,doc_id,Owner\n"
+    rows_of(tmp_path, f"March\n{header}1,a,Q,urgent,7,ops\n{header}")
+    for expected in (
+        "Columns used: Question as query, query_id as id, doc_id as expected_doc_ids",
+        "which no measure reads: Owner",
+        "Left out: the column id,",
+        "Left out: row 1, above the header: 'March'",
+        "Left out: column 4, which has no name: 'urgent'",
+        "Left out: row 4, which repeats the header",
+    ):
+        assert expected in account.text
+
+
+@pytest.mark.parametrize("column", ["Relevant document", "gold_docs", "SourceFile", "URL"])
+def test_documents_under_another_name_are_used(tmp_path, column):
+    text = f"question,{column},answer\nQ,keys.md,A\nR,café; 7,B\n"
+    assert docs_of(tmp_path, text) == [["keys.md"], ["help/café.md", "7"]]
+
+
+def test_documents_that_may_be_no_labels_are_named(tmp_path, account):
+    text = "question,Retrieved document,URL,answer\nQ,keys.md,https://example.com/1,A\n"
+    assert docs_of(tmp_path, text) == [None]
+    assert "Retrieved document names documents" in account.text
+    assert "URL names" not in account.text
+
+
+def test_two_answers_to_one_question_are_refused(tmp_path):
+    with pytest.raises(UserError, match=r"csv:3: .* another answer at .*csv:2: 'A', not 'B'"):
+        rows_of(tmp_path, "question,answer\nQ,A\nQ,B\n")
+
+
+def test_merged_rows_keep_what_each_says(tmp_path, account):
+    text = "query,doc_id,grade,answer,note\nQ r,7,2,A b,first\nQ  r,7,0,A  b,second\n"
+    (row,) = rows_of(tmp_path, text)
+    assert (row["expected_doc_ids"], row["note"]) == ({"7": 2}, ["first", "second"])
+    assert "Left out: grade 0 of 7" in account.text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_cell_is_lost_however_rows_are_spread_over_sheets(tmp_path, seed):
+    chance = random.Random(seed)
+    lines = [[f"Q{chance.randrange(6)}", chance.choice(list(PAGES)), f"n{n}"] for n in range(20)]
+    cut, header = chance.randrange(1, 20), ["question", "document", "note"]
+    path = workbook(tmp_path / "a.xlsx", A=[header, *lines[:cut]], B=[header, *lines[cut:]])
+    found = {row["query"]: row for row in rows(path)}
+    for query, doc_id, note in lines:
+        assert doc_id in found[query]["expected_doc_ids"]
+        assert note in listed(found[query]["note"], "")
+
+
+OURS = {"id": "x", "query": "Q", "expected_doc_ids": ["keys.md"]}
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"expected_answer": "A"}, {"reference_answer": "A"}),
+        ({"Ground Truth": "A", "source": "mail"}, {"reference_answer": "A", "source": "mail"}),
+        ({"must_contain": ["a; b"]}, {"answer_must_contain": ["a; b"]}),
+        ({"quote": "revoke"}, {"evidence": [{"doc_id": "keys.md", "quote": "revoke"}]}),
+        ({"grade": 0}, {"expected_doc_ids": {"keys.md": 0}}),
+        ({"query": {"question": "R"}}, {"query": "R"}),
+    ],
+)
+def test_other_names_beside_our_own(tmp_path, given, expected):
+    assert rows_of(tmp_path, json.dumps(OURS | given), "a.jsonl") == [OURS | expected]
+
+
+def test_each_line_of_an_eval_set_names_its_answer_in_its_own_way(tmp_path):
+    given = [{"reference_answer": "A", "answer": "x"}, {"expected_answer": "B"}, {"answer": "y"}]
+    lines = [OURS | more | {"id": str(at)} for at, more in enumerate(given)]
+    found = rows(write_jsonl(tmp_path / "a.jsonl", lines))
+    assert [row.get("reference_answer") for row in found] == ["A", "B", None]
+
+
+def saved_as(path, lines):
+    if path.suffix == ".jsonl":
+        return write_jsonl(path, lines)
+    frame = pd.DataFrame(lines)
+    frame.to_csv(path, index=False) if path.suffix == ".csv" else frame.to_parquet(path)
+    return path
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"question": "Q"},
+        ["Q"],
+        {"messages": [{"role": "user", "content": "Q"}]},
+        [{"role": "user", "content": [{"type": "text", "text": "Q"}]}],
+    ],
+)
+def test_wrapped_text_is_read(tmp_path, name, query):
+    line = {"input": query, "answer": {"text": ["A"]}, "tags": [{"name": "t"}]}
+    line |= {"contexts": [{"text": "revoke"}], "must_contain": [["a"]]}
+    (row,) = rows(saved_as(tmp_path / name, [line]))
+    assert (row["query"], row["reference_answer"], row["tags"]) == ("Q", "A", ["t"])
+    assert row["evidence"] == [{"doc_id": "keys.md", "quote": "revoke"}]
+    assert row["answer_must_contain"] == ["a"]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"query": {"question": "Q", "tenant": "a"}},
+        {"query": ["Q", "R"]},
+        {"query": [{"role": "assistant", "content": "Hello"}]},
+        {"answer": ["A", "B"]},
+        {"answer": {"a": 1, "b": 2}},
+        {"quote": [["revoke", "old"]]},
+        {"quote": [{"quote": ["revoke", "old"]}]},
+        {"tags": {"a": "b", "c": "d"}},
+    ],
+)
+def test_what_is_not_one_text_is_refused(tmp_path, name, given):
+    with pytest.raises(UserError, match=rf"{name}:\d: .* is not one text. Write the text alone"):
+        rows(saved_as(tmp_path / name, [{"query": "Q", "doc_id": "7"} | given]))
+
+
+def test_conversations_that_end_alike_stay_apart(tmp_path):
+    starts = [[{"type": "human", "content": topic}] for topic in ("Keys", "Coffee")]
+    last = {"type": "human", "content": "When?"}
+    lines = [{"user_input": [*start, last], "doc_id": "7"} for start in starts]
+    found = rows(write_jsonl(tmp_path / "a.jsonl", lines))
+    assert [(row["query"], row["inputs"]["history"]) for row in found] == [
+        ("When?", start) for start in starts
+    ]
+
+
+@pytest.mark.parametrize("text", ['{"error": "bad key"}', "[1, 2]", "[urgent] help", "(why)"])
+def test_text_with_brackets_stays_text(tmp_path, text):
+    (row,) = rows(saved_as(tmp_path / "a.csv", [{"query": text, "answer": text, "quote": text}]))
+    assert row["query"] == row["reference_answer"] == row["evidence"][0]["quote"] == text
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", "])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'query,doc_id\n"reset it,7\nwhich cards,7\nlogo max 27",keys.md\n',
+        'query,doc_id,tags\n"reset it,7,b\nlogo max 27",keys.md,a\n',
+        'query,answer\nP,"yes\nlogo size,27"\n',
+    ],
+)
+def test_stray_quotation_marks_are_named(tmp_path, text, separator):
+    with pytest.raises(UserError, match=r"csv:2: a stray quotation mark"):
+        rows_of(tmp_path, text.replace(",", separator))
+
+
+@pytest.mark.parametrize("cell", ["Hi,\nhow do I pay?", "One\ntwo, three", "Price:\n1,000 euros"])
+def test_a_cell_of_several_lines_is_no_stray(tmp_path, cell):
+    first, second = rows_of(tmp_path, f'query,answer\n"{cell}",A\nQ,"{cell}"\n')
+    assert first["query"] == second["reference_answer"] == cell
+
+
+def test_qrels_account_for_what_they_leave_out(tmp_path, account):
+    write_files(tmp_path, {"qrels": "1 0 7 1\n2 0 7 -1\n"})
+    lines = [{"_id": 1, "text": {"question": "Q"}}, {"_id": 2, "text": "R"}]
+    queries = write_jsonl(tmp_path / "q.jsonl", lines)
+    assert [row["query"] for row in rows(tmp_path / "qrels", queries=queries)] == ["Q"]
+    assert "1 label with a negative grade" in account.text
+    assert "1 query with no label: 2" in account.text
+    write_jsonl(queries, [*lines, {"_id": 1, "text": "Other"}])
+    with pytest.raises(UserError, match="two texts for query 1"):
+        rows(tmp_path / "qrels", queries=queries)

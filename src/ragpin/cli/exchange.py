@@ -33,6 +33,11 @@ def import_(
         say(f"Added {wording.count(exchange.add_documents(workspace(), path), 'document')}.")
     done = exchange.import_labels(workspace(), path, queries, split, prefix)
     say(f"Imported {wording.queries(done.added)}; {done.known:,} were there already.")
+    for name, query_ids in done.not_taken.items():
+        say(
+            f"  The file has another {name} for {len(query_ids):,} of those, which was not taken: "
+            f"{wording.some(query_ids)}. To change it, edit the eval set."
+        )
     if done.unanchored:
         say(f"{len(done.unanchored):,} could not be anchored, and went to evals/unanchored.jsonl:")
         for row in done.unanchored[:10]:

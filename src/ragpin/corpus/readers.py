@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ragpin.corpus.folders import read_folder
+from ragpin.corpus.folders import list_documents, read_folder
 from ragpin.corpus.parsers import SUFFIXES, refuse_if_large
 from ragpin.corpus.settings import CorpusSettings
 from ragpin.corpus.squad import is_squad, read_squad
 from ragpin.errors import UserError
 from ragpin.progress import log
-from ragpin.text.records import as_id, field_name, first_of, unix_lines
+from ragpin.text.columns import Aliases, Columns
+from ragpin.text.records import as_id, field_name, unix_lines
 from ragpin.text.tables import read_rows
 from ragpin.text.wording import count, some
 
@@ -20,14 +21,20 @@ ID_FIELDS = ("id", "_id", "doc_id", "document_id")
 TEXT_FIELDS = ("text", "content", "contents", "page_content", "body")
 
 
-def read_corpus(path: Path, settings: CorpusSettings | None = None) -> Corpus:
+def read_corpus(
+    path: Path, settings: CorpusSettings | None = None, names: list[str] | None = None
+) -> Corpus:
+    """Read a file of documents, or the files of a folder: all, or those with these `names`."""
     if not path.exists():
         raise UserError(f"The corpus {path} does not exist. Check corpus.path, or run: dvc pull")
     texts: Corpus = {}
     places: dict[str, str] = {}
-    for place, doc_id, text in (read_folder if path.is_dir() else _table)(
-        path, settings or CorpusSettings()
-    ):
+    settings = settings or CorpusSettings()
+    if path.is_dir():
+        documents = read_folder(path, list_documents(path, settings) if names is None else names)
+    else:
+        documents = _table(path, settings)
+    for place, doc_id, text in documents:
         if doc_id in texts:
             raise UserError(
                 f"{place}: the document ID {doc_id!r} is already used at {places[doc_id]}. "
@@ -51,21 +58,29 @@ def _table(path: Path, settings: CorpusSettings) -> Iterator[tuple[str, str, str
         return
     ids = (field_name(settings.id_field),) if settings.id_field else ID_FIELDS
     bodies = (field_name(settings.text_field),) if settings.text_field else TEXT_FIELDS
+    aliases = {"id": ids, "text": bodies}
+    columns = None
     for place, _, row in read_rows(path, [*ids, *bodies]):
-        fields = {field_name(name): value for name, value in row.items()}
-        id_field, text_field = first_of(ids, fields), first_of(bodies, fields)
-        if not (id_field and text_field):
-            lacking, key = (bodies, "text") if id_field else (ids, "id")
-            raise UserError(
-                f"{place}: there is no {lacking[0]!r} among {some(map(repr, row), 8)}. "
-                f"Add it, or name the field in corpus.{key}_field."
-            )
-        ids, bodies = (id_field,), (text_field,)  # the first row decides for the file
-        # BEIR's convention: a row with `_id` is its title and its text.
-        title_field = field_name(settings.title_field or ("title" if id_field == "_id" else ""))
-        parts = [fields.get(name) for name in (title_field, text_field)]
+        columns = columns or _columns(row, aliases, settings)  # the first row decides for the file
+        fields = columns.fields(row)
+        for field, names in aliases.items():
+            if field not in fields:
+                raise UserError(
+                    f"{place}: there is no {columns.found.get(field, names[0])!r} among "
+                    f"{some(map(repr, row), 8)}. Add it, or name the field in corpus.{field}_field."
+                )
+        parts = [fields.get("title"), fields["text"]]
         if any(isinstance(part, list | dict | bytes) for part in parts):
             raise UserError(f"{place}: the text is not a string. Check corpus.text_field.")
         text = "\n\n".join(str(part) for part in parts if part not in (None, ""))
         refuse_if_large(len(text), place)
-        yield place, as_id(fields[id_field], place, id_field), text
+        yield place, as_id(fields["id"], place, columns.found["id"]), text
+
+
+def _columns(row: dict[str, object], aliases: Aliases, settings: CorpusSettings) -> Columns:
+    # BEIR's convention: a row with `_id` is its title and its text.
+    is_beir = field_name(Columns(row, aliases).found.get("id", "")) == "_id"
+    title = field_name(settings.title_field or ("title" if is_beir else ""))
+    if not title:
+        return Columns(row, aliases)
+    return Columns([*row, title], {**aliases, "title": [title]})  # the first row may have none

@@ -12,13 +12,23 @@ from ragpin.errors import UserError
 from ragpin.measures.arrays import Ints, falling, first_of_each, ranks
 from ragpin.measures.ranked import Judged
 from ragpin.measures.trec import encoded_like, read_run
+from ragpin.progress import log
 from ragpin.shards import run_locally
-from ragpin.text.records import Record, as_id, columns_of, field_name, first_of
+from ragpin.text.columns import Columns, known_names
+from ragpin.text.records import Record, as_id
 from ragpin.text.tables import JSON_LINES, kind_of, read_rows
 
-QUERY_FIELDS = ("query_id", "qid", "q_id", "id")
-DOC_FIELDS = ("doc_id", "docno", "docid", "corpus_id", "chunk_id", "id")
-HITS_FIELDS = ("hits", "results", "doc_ids")
+ID_COLUMNS = {
+    "query_id": ("query_id", "qid", "q_id", "id"),
+    "doc_id": ("doc_id", "docno", "docid", "corpus_id", "chunk_id", "id"),
+}
+ORDER_COLUMNS = {"score": ("score",), "rank": ("rank",)}
+_HIT_COLUMNS = {
+    **ID_COLUMNS,
+    **ORDER_COLUMNS,
+    "hits": ("hits", "results", "doc_ids"),
+    **{name: (name,) for name in ("chunk_id", "start", "end", "text")},
+}
 ROWS_PER_PART = 50_000
 ROW_FORMATS = (*JSON_LINES, ".json", ".csv", ".parquet")
 
@@ -32,33 +42,60 @@ def read_hits(path: Path) -> dict[str, list[Any]]:
         for row in run.take(rank_order(run, query.astype(np.int64), path)).to_pylist():
             hits.setdefault(row.pop("query_id"), []).append(row)
         return hits
-    loose: dict[str, list[dict[str, Any]]] = {}
-    records = list(read_rows(path, [*QUERY_FIELDS, *DOC_FIELDS, "score"]))
-    columns = columns_of(records)
-    query_field = first_of(QUERY_FIELDS, columns) or "query_id"
-    doc_field = first_of(DOC_FIELDS, columns - {query_field}) or "doc_id"
-    hits_field = first_of(HITS_FIELDS, columns) or "hits"
+    records = list(read_rows(path, known_names(ID_COLUMNS | ORDER_COLUMNS)))
+    columns = Columns.of(records, _HIT_COLUMNS)
+    loose: dict[str, list[Record]] = {}
     for record in records:
-        fields = {field_name(name): value for name, value in record.fields.items()}
-        query_id = as_id(fields.pop(query_field, None), record.place, query_field)
-        if (listed := fields.get(hits_field)) is None:
-            hit = _one_hit(record._replace(fields=fields), doc_field)
-            loose.setdefault(query_id, []).append(hit)
-        elif query_id in hits or not isinstance(listed, list):
+        fields = columns.fields(record.fields)
+        query_column = columns.found.get("query_id", "query_id")
+        query_id = as_id(fields.pop("query_id", None), record.place, query_column)
+        listed = fields.get("hits")
+        if listed is None and query_id not in hits:
+            hit = _one_hit(record._replace(fields=fields), columns.found.get("doc_id", "doc_id"))
+            loose.setdefault(query_id, []).append(record._replace(fields=hit))
+        elif query_id in hits or query_id in loose or not isinstance(listed, list):
             raise UserError(f"{record.place}: give one list of hits for query {query_id}.")
         else:
             hits[query_id] = listed
-    for rows in loose.values():
-        if all("score" in row for row in rows):
-            rows.sort(key=lambda row: (np.float32(row["score"]), row["doc_id"]), reverse=True)
-        elif all("rank" in row for row in rows):
-            rows.sort(key=lambda row: row["rank"])
-    return hits | loose
+    order = _order_field([record for rows in loose.values() for record in rows])
+    if loose and not order:
+        warn_of_row_order(path, columns)
+    for query_id, rows in loose.items():
+        hits[query_id] = ranked = [record.fields for record in rows]
+        if order == "score":
+            ranked.sort(key=lambda hit: (np.float32(hit["score"]), hit["doc_id"]), reverse=True)
+        elif order == "rank":
+            ranked.sort(key=lambda hit: hit["rank"])
+    return hits
 
 
-def _one_hit(record: Record, name: str) -> dict[str, Any]:
+def warn_of_row_order(name: object, columns: Columns) -> None:
+    """Name the columns that were not read, since one may be the score under another name."""
+    if columns.others:
+        log.warning(
+            "%s has no score or rank, so its hits rank in the order of its rows. Not read: %s.",
+            name,
+            ", ".join(columns.others),
+        )
+
+
+def _order_field(hits: list[Record]) -> str | None:
+    """The field that ranks a file's hits. If any hit has it, all must."""
+    for field in ORDER_COLUMNS:
+        lacking = [hit for hit in hits if field not in hit.fields]
+        if not lacking:
+            return field
+        if len(lacking) < len(hits):
+            raise UserError(
+                f"{lacking[0].place}: the {field} is blank, while other hits have one. "
+                "Give a number, or remove the row."
+            )
+    return None
+
+
+def _one_hit(record: Record, doc_column: str) -> dict[str, Any]:
     row = {name: value for name, value in record.fields.items() if value not in (None, "")}
-    row["doc_id"] = as_id(row.get(name), record.place, name)
+    row["doc_id"] = as_id(row.get("doc_id"), record.place, doc_column)
     for field, kind in (("score", float), ("rank", float), ("start", int), ("end", int)):
         try:
             if field in row and not np.isfinite(value := kind(row[field])):

@@ -3,7 +3,7 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -76,15 +76,6 @@ def field_name(name: str) -> str:
     return "_".join(name.lower().replace("-", " ").replace("\ufeff", "").split())
 
 
-def first_of(aliases: Iterable[str], columns: Collection[str]) -> str | None:
-    """The column that a whole file uses for something, so that a blank never takes another's."""
-    return next((name for name in aliases if name in columns), None)
-
-
-def columns_of(records: Iterable[Record]) -> set[str]:
-    return {field_name(name) for record in records for name in record.fields}
-
-
 def as_grade(value: object, place: str, field: str) -> int:
     """A whole number, or yes or no. A blank is 1 only under `grade`: elsewhere it may mean no."""
     text = "" if value is None else str(value).strip().lower()
@@ -107,18 +98,27 @@ def as_id(value: object, place: str, field: str) -> str:
     return unicodedata.normalize("NFC", str(value).strip())
 
 
+def literal(cell: Any) -> Any:
+    """Return the list or object that a cell spells in JSON, Python or NumPy, or else the cell."""
+    if not (isinstance(cell, str) and cell.startswith(("[", "{", "("))):
+        return cell
+    with suppress(msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(cell)
+    with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        spaced = re.fullmatch(rf"\[(?:\s*+(?:{_ITEM}))++\s*\]", cell)  # NumPy has no commas
+        value = ast.literal_eval(f"[{','.join(re.findall(_ITEM, cell))}]" if spaced else cell)
+        if isinstance(value, list | dict):
+            return value
+        if isinstance(value, tuple | set):
+            return sorted(value) if isinstance(value, set) else list(value)
+    return cell
+
+
 def listed(cell: Any, separators: str) -> list[Any]:
     """A list, a list as JSON, pandas or NumPy writes it, or items between separators."""
-    if isinstance(cell, str) and cell.startswith("["):
-        with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-            spaced = re.fullmatch(rf"\[(?:\s*+(?:{_ITEM}))++\s*\]", cell)  # NumPy has no commas
-            parsed = ast.literal_eval(f"[{','.join(re.findall(_ITEM, cell))}]" if spaced else cell)
-            cell = (
-                parsed
-                if isinstance(parsed, list)
-                and (separators or all(isinstance(it, str | dict) for it in parsed))
-                else cell
-            )
+    if isinstance(cell, str) and cell.startswith("[") and isinstance(items := literal(cell), list):
+        is_list = separators or all(isinstance(item, str | list | dict | None) for item in items)
+        cell = items if is_list else cell
     if isinstance(cell, str) and separators:
         return [item.strip() for item in re.split(f"[{separators}]", cell) if item.strip()]
     return cell if isinstance(cell, list) else [cell]

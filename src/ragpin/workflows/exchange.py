@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ragpin.corpus.squad import is_squad, read_squad
 from ragpin.errors import UserError
-from ragpin.labels.evalset import Query, Row, parse_queries, read_queries, rewrite
+from ragpin.labels.evalset import LABEL_FIELDS, Query, Row, parse_queries, read_queries, rewrite
 from ragpin.labels.importers import import_rows
 from ragpin.labels.importers.finder import Finder
 from ragpin.labels.migration import Migration
@@ -25,6 +25,8 @@ class Imported:
     added: int = 0
     known: int = 0
     unanchored: list[Row] = field(default_factory=list)
+    not_taken: dict[str, list[str]] = field(default_factory=dict)
+    """For each field, the known queries for which the file says something else."""
 
 
 def import_labels(
@@ -61,7 +63,18 @@ def import_labels(
         else {}
     )
     append(workspace, transaction, [query.source for query in anchored], set_aside)
-    return Imported(len(anchored), len(incoming) - len(new), list(unanchored.values()))
+    known = [(query, existing[query.id]) for query in incoming if query.id in existing]
+    return Imported(len(anchored), len(known), list(unanchored.values()), _not_taken(known))
+
+
+def _not_taken(known: list[tuple[Query, Query]]) -> dict[str, list[str]]:
+    differing: dict[str, list[str]] = {}
+    for incoming, stored in known:
+        for name, value in incoming.source.fields.items():
+            compared = name in ("id", "query", *LABEL_FIELDS)  # by `_same`
+            if not compared and value != stored.source.fields.get(name):
+                differing.setdefault(name, []).append(incoming.id)
+    return differing
 
 
 def _same(one: Query, other: Query) -> bool:

@@ -1,4 +1,8 @@
-"""Labels in other people's formats, as rows of the eval set."""
+"""Labels in other people's formats, as rows of the eval set.
+
+Start at `import_rows`. A table goes through `sheets`: `headers` says what its columns mean, `rows`
+and `cells` convert each row, and `merging` joins the rows of one query.
+"""
 
 from pathlib import Path
 
@@ -12,7 +16,10 @@ from ragpin.text.records import Record
 def import_rows(
     path: Path, pages: dict[str, Page], queries: Path | None = None, split: str | None = None
 ) -> list[Record]:
-    """The format is told from the file. `queries` and `split` are for qrels."""
+    """Return a record for each query, and log what became of every sheet, column and row.
+
+    The format is told from the file. `queries` and `split` are for qrels.
+    """
     finder = Finder(pages)
     if path.is_file() and is_squad(path):
         return squad.rows(path, finder)

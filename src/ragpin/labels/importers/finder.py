@@ -48,6 +48,10 @@ class Finder:
             log.info("Read %s: %s", count(len(changed), "document name"), some(changed))
         return found
 
+    def knows(self, written: str) -> bool:
+        """Whether this is a document's name, or a path that ends in one."""
+        return self.by_name(written) in self.pages or bool(self._longest_tail(_parts(written)))
+
     def is_one_name(self, written: str, separators: str) -> bool:
         """Whether the separators in it are part of a document's name."""
         tail = "/".join(self._longest_tail(_parts(written)))

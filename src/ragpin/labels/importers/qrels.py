@@ -5,15 +5,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ragpin.errors import UserError, choices
+from ragpin.labels.importers.account import tell_left_out
+from ragpin.labels.importers.cells import as_text, is_blank
 from ragpin.labels.importers.finder import Finder
+from ragpin.labels.importers.merging import highest_grades
 from ragpin.measures.trec import encoded, read_qrels
-from ragpin.text.records import Record, as_id, columns_of, field_name, first_of
+from ragpin.progress import log
+from ragpin.text import wording
+from ragpin.text.columns import Columns, known_names
+from ragpin.text.records import Record, as_id
 from ragpin.text.tables import SUFFIXES, kind_of, read_lines, read_rows
-from ragpin.text.wording import some
+from ragpin.text.wording import count, some
 
 _TOPIC = re.compile(r"<num>\D*?(\w*\d+).*?<title>\s*(?:Topic:)?([^<]+)", re.DOTALL)
-_ID_FIELDS = ("query_id", "qid", "_id", "id")
-_TEXT_FIELDS = ("text", "query", "question", "title")
+_COLUMNS = {"id": ("query_id", "qid", "_id", "id"), "query": ("text", "query", "question", "title")}
 
 
 def is_qrels(path: Path) -> bool:
@@ -23,26 +28,33 @@ def is_qrels(path: Path) -> bool:
 
 def rows(path: Path, queries: Path | None, split: str | None, finder: Finder) -> list[Record]:
     path = _qrels_in(path, split) if path.is_dir() else path
-    graded: dict[str, dict[str, int]] = {}
     labels = read_qrels(path).to_pylist()
+    log.info("Read %s: %s", path, count(len(labels), "label"))
     doc_ids = finder.by_names(dict.fromkeys(label["doc_id"] for label in labels))
+    graded: dict[str, list[tuple[str, int]]] = {}
     for label in labels:
         if label["grade"] >= 0:  # trec_eval takes a negative grade for unjudged
-            docs, doc_id = graded.setdefault(label["query_id"], {}), doc_ids[label["doc_id"]]
-            docs[doc_id] = max(label["grade"], docs.get(doc_id, 0))
+            docs = graded.setdefault(label["query_id"], [])
+            docs.append((doc_ids[label["doc_id"]], label["grade"]))
+    if unjudged := len(labels) - sum(map(len, graded.values())):
+        tell_left_out(f"{count(unjudged, 'label')} with a negative grade, which means unjudged")
+
     queries = queries or _queries_near(path)
-    texts = _texts(queries, graded)
+    texts = _one_text_each(_texts(queries, graded), queries)
     names = {encoded(name): name for name in texts} | {name: name for name in texts}
     if unknown := [query_id for query_id in graded if query_id not in names]:
         raise UserError(f"{queries} lacks queries that {path} labels: {some(unknown)}. Check both.")
-    return [
-        Record(
-            f"{path}, query {name}",
-            at,
-            {"id": names[name], "query": texts[names[name]], "expected_doc_ids": docs},
-        )
-        for at, (name, docs) in enumerate(graded.items(), 1)
-    ]
+    log.info("Read %s: %s", queries, wording.queries(len(texts)))
+    labelled = {names[name] for name in graded}
+    if unlabelled := [name for name in texts if name not in labelled]:
+        tell_left_out(f"{wording.queries(len(unlabelled))} with no label: {some(unlabelled)}")
+
+    records = []
+    for at, (name, docs) in enumerate(graded.items(), 1):
+        place, query_id = f"{path}, query {name}", names[name]
+        row = {"id": query_id, "query": texts[query_id]}
+        records.append(Record(place, at, row | {"expected_doc_ids": highest_grades(docs, place)}))
+    return records
 
 
 def _qrels_in(folder: Path, split: str | None) -> Path:
@@ -54,6 +66,8 @@ def _qrels_in(folder: Path, split: str | None) -> Path:
         return next(iter(files.values()))
     if (name := split or "test") not in files:
         raise UserError(f"{folder} has no split {name!r}; give --split.{choices(name, files)}")
+    if others := sorted(files.keys() - {name}):
+        log.info("Did not read the splits %s. Choose one with --split.", ", ".join(others))
     return files[name]
 
 
@@ -66,16 +80,26 @@ def _queries_near(qrels: Path) -> Path:
     )
 
 
-def _texts(path: Path, labelled: Iterable[str]) -> dict[str, str]:
+def _one_text_each(queries: list[tuple[str, str]], path: Path) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for name, text in queries:
+        if texts.setdefault(name, text) != text:
+            raise UserError(f"{path} has two texts for query {name}. Remove one.")
+    return texts
+
+
+def _texts(path: Path, labelled: Iterable[str]) -> list[tuple[str, str]]:
     if kind_of(path) in SUFFIXES and kind_of(path) != ".tsv":
         return _from_columns(path)
     lines = list(read_lines(path))
     if topics := _TOPIC.findall("".join(lines)):  # topic 051 is query 51
         names = {name.lstrip("0"): name for name in labelled}
-        return {names.get(name.lstrip("0"), name): " ".join(it.split()) for name, it in topics}
+        return [
+            (names.get(name.lstrip("0"), name), " ".join(text.split())) for name, text in topics
+        ]
     if kind_of(path) == ".tsv" and any(map(_is_header, lines[:30])):
         return _from_columns(path)
-    texts = {}
+    texts = []
     for number, line in enumerate(lines, 1):
         cells = line.strip().split("\t") if "\t" in line else line.split(None, 1)
         if len(cells := [it for it in cells if it.strip()]) > 2:
@@ -84,22 +108,25 @@ def _texts(path: Path, labelled: Iterable[str]) -> dict[str, str]:
                 "Give a .tsv file whose header names query_id and query."
             )
         if len(cells) == 2:
-            texts[cells[0].strip()] = " ".join(cells[1].split())
+            texts.append((cells[0].strip(), " ".join(cells[1].split())))
     return texts
 
 
 def _is_header(line: str) -> bool:
-    names = {field_name(cell.strip('"\n')) for cell in line.split("\t")}
-    return bool(first_of(_ID_FIELDS, names) and first_of(_TEXT_FIELDS, names))
+    names = (cell.strip('"\n') for cell in line.split("\t"))
+    return Columns(names, _COLUMNS).found.keys() == _COLUMNS.keys()
 
 
-def _from_columns(path: Path) -> dict[str, str]:
-    records = list(read_rows(path, [*_ID_FIELDS, *_TEXT_FIELDS]))
-    name, text = (first_of(known, columns_of(records)) for known in (_ID_FIELDS, _TEXT_FIELDS))
-    if not (name and text):
+def _from_columns(path: Path) -> list[tuple[str, str]]:
+    records = list(read_rows(path, known_names(_COLUMNS)))
+    columns = Columns.of(records, _COLUMNS)
+    if columns.found.keys() != _COLUMNS.keys():
         raise UserError(f"{path} lacks the queries' IDs or texts. Name them query_id and query.")
-    texts = {}
+    if columns.others:
+        tell_left_out(f"these columns of {path}: {', '.join(columns.others)}")
+    texts = []
     for place, _, row in records:
-        fields = {field_name(column): value for column, value in row.items()}
-        texts[as_id(fields.get(name), place, name)] = str(fields.get(text) or "")
+        fields = columns.fields(row)
+        text = "" if is_blank(cell := fields.get("query")) else as_text(cell, place, "the query")
+        texts.append((as_id(fields.get("id"), place, columns.found["id"]), text))
     return texts

@@ -4,14 +4,18 @@ from pathlib import Path
 
 from ragpin.corpus.squad import Paragraph, read_squad
 from ragpin.labels.evalset import Row, made_up_id
+from ragpin.labels.importers.account import tell_left_out
 from ragpin.labels.importers.finder import Finder
+from ragpin.progress import log
 from ragpin.text.records import Record
+from ragpin.text.wording import count, some
 
 
 def rows(path: Path, finder: Finder) -> list[Record]:
     paragraphs = read_squad(path)
     homes = finder.by_text([it.context for it in paragraphs.values() if it.context.strip()])
     records: list[Record] = []
+    reworded: list[str] = []
     for name, paragraph in paragraphs.items():
         named, having = finder.by_name(name), homes.get(paragraph.context, [])
         doc_id = named if named in having or not having else having[0]
@@ -30,7 +34,12 @@ def rows(path: Path, finder: Finder) -> list[Record]:
                 if answer.answer_start is not None:
                     evidence["start"] = offset + answer.answer_start
                 row |= {"evidence": [evidence], "reference_answer": answer.text.strip()}
+            if {given.text.strip() for given in asked.answers} - {"", row.get("reference_answer")}:
+                reworded.append(row["id"])
             records.append(Record(f"{path}, question {row['id']}", len(records) + 1, row))
+    log.info("Read %s: %s", path, count(len(records), "question"))
+    if reworded:
+        tell_left_out(f"further answers to {count(len(reworded), 'question')}: {some(reworded)}")
     return records
 
 
