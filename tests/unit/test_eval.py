@@ -204,6 +204,8 @@ def test_a_score_or_grade_under_an_unknown_name_is_named(tmp_path):
     notes = Repo(write_files(tmp_path, files)).ragpin("eval", *files).stderr
     assert "every label is relevant. Not read: verdict" in notes
     assert "order of its rows. Not read: similarity" in notes
+    write_files(tmp_path, {"run.csv": "qid,doc_id,score\n1,a,\n"})
+    assert "Not read: score" in Repo(tmp_path).ragpin("eval", *files).stderr
 
 
 def test_a_run_that_shares_no_document_with_the_labels_says_why(tmp_path):

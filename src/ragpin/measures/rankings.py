@@ -71,11 +71,12 @@ def read_hits(path: Path) -> dict[str, list[Any]]:
 
 def warn_of_row_order(name: object, columns: Columns) -> None:
     """Name the columns that were not read, since one may be the score under another name."""
-    if columns.others:
+    blank = [columns.found[field] for field in ORDER_COLUMNS if field in columns.found]
+    if unread := [*blank, *columns.others]:
         log.warning(
-            "%s has no score or rank, so its hits rank in the order of its rows. Not read: %s.",
+            "%s has no scores or ranks, so its hits rank in the order of its rows. Not read: %s.",
             name,
-            ", ".join(columns.others),
+            ", ".join(unread),
         )
 
 
