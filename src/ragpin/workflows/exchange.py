@@ -13,7 +13,7 @@ from ragpin.labels.truths import truths_of
 from ragpin.labels.unanchored import sort_out
 from ragpin.project.files import write
 from ragpin.project.locks import read_lock
-from ragpin.project.transaction import Transaction
+from ragpin.project.transaction import writing
 from ragpin.report import exports
 from ragpin.report.labels import undecided_message
 from ragpin.workflows.add import append
@@ -34,35 +34,36 @@ def import_labels(
 ) -> Imported:
     """Appends and locks. A query that is there already is never overwritten."""
     project = workspace.project
-    transaction = Transaction(project)
-    transaction.read(project.evalset)
-    waiting = transaction.read(project.unanchored)
-    existing = {
-        it.id: it
-        for it in [*workspace.labelled, *(read_queries(project.unanchored) if waiting else [])]
-    }
-    records = import_rows(path, workspace.resolver.pages, queries, split)
-    if prefix:
-        records = [
-            it._replace(fields=it.fields | {"id": f"{prefix}{it.fields['id']}"}) for it in records
-        ]
-    incoming = parse_queries(records)
-    for query in incoming:
-        if query.id in existing and not _same(query, existing[query.id]):
-            raise UserError(
-                f"{query.source.place}: {query.id} is already used at "
-                f"{existing[query.id].source.place}, and differs. Change it, or give --prefix."
-            )
-    new = [query for query in incoming if query.id not in existing]
-    anchored, unanchored = sort_out(
-        workspace.resolver, new, path, all_may_fail=len(new) < len(incoming)
-    )
-    set_aside = (
-        {project.unanchored: rewrite(waiting or b"", added=unanchored.values())}
-        if unanchored
-        else {}
-    )
-    append(workspace, transaction, [query.source for query in anchored], set_aside)
+    with writing(project) as transaction:
+        transaction.read(project.evalset)
+        waiting = transaction.read(project.unanchored)
+        existing = {
+            it.id: it
+            for it in [*workspace.labelled, *(read_queries(project.unanchored) if waiting else [])]
+        }
+        records = import_rows(path, workspace.resolver.pages, queries, split)
+        if prefix:
+            records = [
+                it._replace(fields=it.fields | {"id": f"{prefix}{it.fields['id']}"})
+                for it in records
+            ]
+        incoming = parse_queries(records)
+        for query in incoming:
+            if query.id in existing and not _same(query, existing[query.id]):
+                raise UserError(
+                    f"{query.source.place}: {query.id} is already used at "
+                    f"{existing[query.id].source.place}, and differs. Change it, or give --prefix."
+                )
+        new = [query for query in incoming if query.id not in existing]
+        anchored, unanchored = sort_out(
+            workspace.resolver, new, path, all_may_fail=len(new) < len(incoming)
+        )
+        set_aside = (
+            {project.unanchored: rewrite(waiting or b"", added=unanchored.values())}
+            if unanchored
+            else {}
+        )
+        append(workspace, transaction, [query.source for query in anchored], set_aside)
     known = [(query, existing[query.id]) for query in incoming if query.id in existing]
     return Imported(len(anchored), len(known), list(unanchored.values()), _not_taken(known))
 
