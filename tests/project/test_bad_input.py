@@ -65,6 +65,11 @@ def test_a_bad_row_of_the_eval_set(repo, line, expected):
         ({"gate__max_drop": 5}, "gate.max_drop has a bad value"),
         ({"gate__floors": {"doc.sucess@5": 0.5}}, "Did you mean 'doc.success@5'?"),
         ({"retriever__kind": "python"}, "needs retriever.target"),
+        ({"retriever__target": "app:find"}, "would ignore retriever.target"),
+        ({"retriever__path": "today.run"}, "Set retriever.kind to run"),
+        ({"chunk__target": "app:cut"}, "Set chunk.kind to python"),
+        ({"answer__cmd": "./ask"}, "Set answer.kind to command"),
+        ({"judge": {"kind": "llm", "model": "m", "url": "http://127.0.0.1:1"}}, "judge.base_url"),
     ],
 )
 def test_a_bad_param(repo, params, expected):
@@ -72,6 +77,18 @@ def test_a_bad_param(repo, params, expected):
     message = refusal(repo)
     assert "params.yaml" in message
     assert expected in message
+
+
+def test_what_another_kind_would_read_may_stay(repo):
+    repo.set(answer={"kind": "none", "cmd": "./ask"}, index={"kind": "tfidf", "k1": 2})
+    repo.set(retriever={"kind": "python", "target": "absent:find"})
+    repo.ragpin("probe", "--set", "retriever.kind=builtin")
+
+
+@pytest.mark.parametrize("value", ["[" * 5000 + "]" * 5000, "2026-13-45"], ids=["deep", "date"])
+def test_yaml_that_the_parser_stumbles_on(repo, value):
+    repo.edit("params.yaml", "seed: 0", f"seed: {value}")
+    assert "Correct the YAML" in refusal(repo)
 
 
 def test_nothing_to_score(repo):

@@ -39,13 +39,29 @@ def test_the_github_job_fails_a_regression_and_publishes_the_report(repo, tmp_pa
 
 
 @pytest.mark.slow
-def test_the_gitlab_job_passes_a_harmless_change(repo, tmp_path, monkeypatch):
-    runner = shallow_checkout(repo, tmp_path)
-    monkeypatch.setenv("BASE", "main")
-    monkeypatch.setenv("PART", "answers")
+@pytest.mark.parametrize("is_merge_request", [False, True])
+def test_the_gitlab_job_compares_a_lagging_branch_with_where_it_began(
+    repo, tmp_path, monkeypatch, is_merge_request
+):
+    break_queries(repo, range(10))
+    repo.dvc("repro")
+    repo.ragpin("accept", "--reason", "Ten are known to fail")
+    repo.commit()
+    began = repo.git("rev-parse", "HEAD").strip()
+    repo.git("checkout", "-B", "main")
+    break_queries(repo, [])
+    repo.dvc("repro")
+    repo.commit()
+    repo.git("checkout", "change")
+    repo.commit()
+    Repo(tmp_path).git("clone", repo.root, "runner")
+    monkeypatch.setenv("CI_DEFAULT_BRANCH", "main")
+    monkeypatch.setenv("PART", "retrieval")
+    if is_merge_request:
+        monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", began)
     script = YAML().load(repo / ".gitlab-ci.yml")["ragpin"]["script"]
-    done = runner.run("bash", "-ec", "\n".join(it for it in script if not it.startswith("pip ")))
-    assert "PASS" in done.stdout
+    steps = "\n".join(step for step in script if not step.startswith("pip "))
+    assert f"Against {began}" in Repo(tmp_path / "runner").run("bash", "-ec", steps).stdout
 
 
 def test_metrics_edited_by_hand(repo):

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import Repo, break_queries, facts, new_project, write_files
+from support import Repo, break_queries, facts, new_project, read_jsonl, write_files, write_jsonl
 
 
 def gate(repo, expect, *options):
@@ -176,6 +176,53 @@ def test_an_unrelated_document_is_no_regression(repo):
         repo.dvc("repro")
         assert "garden.md" in gate(repo, 0)
         merge(repo)
+
+
+@pytest.fixture(scope="module")
+def _sparse(tmp_path_factory):
+    docs, queries = facts(47)
+    repo = new_project(tmp_path_factory.mktemp("sparse"), docs, queries[:5], "-S", "synth.count=40")
+    repo.commit()
+    return repo.root
+
+
+@pytest.fixture
+def sparse(_sparse, tmp_path):
+    """A project with 47 documents, of which only the first five have labels."""
+    return Repo(shutil.copytree(_sparse, tmp_path / "project"))
+
+
+@pytest.mark.parametrize("how", ["moved", "excluded"])
+def test_documents_that_are_lost_while_git_shows_only_added_files(sparse, how):
+    if how == "moved":
+        write_files(sparse / "data/moved", facts(5)[0])
+        sparse.set(corpus__path="data/moved")
+    else:
+        write_files(sparse / "data/corpus", {"new.md": "A new page."})
+        sparse.set(corpus__exclude=["d??.md", "d[5-9].md"])
+    sparse.stages()
+    assert "42 of the 47 documents of main are gone" in gate(sparse, 2)
+    sparse.ragpin("accept", "--reason", "Retired")
+    gate(sparse, 0)
+
+
+def test_a_corpus_that_became_one_file_and_grew(sparse):
+    docs = {f"old/{name}" if name > "d5" else name: text for name, text in facts(150)[0].items()}
+    write_jsonl(sparse / "docs.jsonl", [{"id": name, "text": text} for name, text in docs.items()])
+    sparse.set(corpus__path="docs.jsonl")
+    sparse.stages()
+    gate(sparse, 0)
+    sparse.commit()
+    rows = [{"id": f"more/{name}", "text": text} for name, text in facts(500)[0].items()][150:]
+    write_jsonl(sparse / "docs.jsonl", read_jsonl(sparse / "docs.jsonl") + rows)
+    sparse.stages()
+    assert "Corpus: added more/" in gate(sparse, 0)
+
+
+@pytest.mark.parametrize("form", ["terminal", "markdown", "html"])
+def test_a_report_that_is_redirected_on_windows(regressed, monkeypatch, form):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "→" in regressed.run("ragpin", "gate", "--format", form, expect=1).stdout
 
 
 def test_the_first_pull_request(repo):

@@ -1,6 +1,12 @@
 import json
 import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -126,6 +132,43 @@ def test_what_a_retriever_imports_from_the_project_reruns_it(repo):
     use_function(repo, "return []")
     repo.ragpin("migrate")
     assert "shared" not in (repo / "dvc.yaml").read_text()
+
+
+LEAVES_A_CHILD = """
+import pathlib, subprocess, sys
+child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(90)"])
+pathlib.Path(".git/child").write_text(str(child.pid))
+"""
+
+
+@pytest.mark.parametrize(
+    ("mode", "ending", "expected"),
+    [("once", "print('[]')", 0), ("once", "child.wait()", 2), ("jsonl", "", 2)],
+)
+def test_a_child_that_a_command_leaves_is_not_waited_for(repo, mode, ending, expected):
+    use_script(repo, LEAVES_A_CHILD + ending)
+    repo.set(retriever={"mode": mode, "timeout": 3})
+    search = subprocess.run(["ragpin", "search", "x"], cwd=repo.root, timeout=60)
+    assert search.returncode == expected
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int((repo / ".git/child").read_text())).status() == "zombie"
+
+
+def test_a_reply_that_trickles_times_out(repo):
+    def trickle(listener):
+        connection, _ = listener.accept()
+        with connection, suppress(OSError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 42\r\n\r\n[")
+            for byte in b" " * 40 + b"]":
+                time.sleep(0.1)
+                connection.sendall(bytes([byte]))
+            connection.recv(65536)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, args=[listener], daemon=True).start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        repo.set(retriever={"kind": "http", "url": url, "timeout": 1})
+        assert "timed out after 1 s" in repo.ragpin("search", "x", expect=2).stderr
 
 
 def test_log_noise_on_a_scripts_stdout(repo):

@@ -1,5 +1,6 @@
 """The committed tree, as a newcomer gets it."""
 
+import shutil
 import sys
 
 import pytest
@@ -33,4 +34,8 @@ def test_the_example_from_an_install_outside_the_checkout(clone, tmp_path, sourc
     demo = Repo(tmp_path / "demo")
     assert demo.metrics() == clone.metrics()
     assert 0.55 <= demo.metrics()["context"]["recall"] <= 0.85
-    assert str(wanted).removeprefix("git+") in (demo / "requirements-ragpin.txt").read_text()
+    # What the project pins must install where the source is out of reach.
+    shutil.rmtree(clone.root)
+    demo.run("../env/bin/pip", "uninstall", "--yes", "ragpin")
+    demo.run("../env/bin/pip", "install", "--requirement", "requirements-ragpin.txt")
+    demo.run("../env/bin/ragpin", "gate")

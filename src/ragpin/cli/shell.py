@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import re
 import sys
@@ -62,6 +63,14 @@ class _Notes(logging.Handler):
 
 
 class Shell(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # Windows gives a pipe or a file a legacy encoding, which lacks most characters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         log.handlers, log.propagate = [_Notes()], False
         log.setLevel(logging.INFO)

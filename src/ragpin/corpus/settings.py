@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from ragpin.external.settings import check_address
+
 
 class CorpusSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     path: str = "data/corpus"
@@ -22,8 +24,7 @@ class ChunkSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     code: str | None = None
 
     def __post_init__(self) -> None:
-        if self.kind == "python" and not self.target:
-            raise ValueError("chunk.kind 'python' needs chunk.target, as module:name. Add it")
+        check_address(self, "chunk")
         if self.overlap >= self.size:
             raise ValueError(
                 f"chunk.overlap ({self.overlap}) must be smaller than chunk.size ({self.size})"

@@ -41,16 +41,19 @@ def call_all(
         idle.put(channel)
     stopped = Event()
 
+    failures: list[UserError] = []
+
     def call(request: Request) -> T:
         channel = idle.get()
         try:
-            if stopped.is_set():
-                raise UserError("it was not asked.")
-            return read(request, _parse(channel.ask(request), settings.field))
+            if not stopped.is_set():
+                return read(request, _parse(channel.ask(request), settings.field))
         except UserError as error:
-            raise UserError(f"{request.failure}: {error}{channel.diagnostics()}") from None
+            failures.append(UserError(f"{request.failure}: {error}{channel.diagnostics()}"))
+            stopped.set()  # the channel may still be busy with this request
         finally:
             idle.put(channel)
+        raise failures[0] if failures else UserError("The work was interrupted.")
 
     with ThreadPoolExecutor(settings.concurrency) as pool:
         try:
@@ -86,7 +89,7 @@ def _parse(reply: bytes, field: str | None) -> Any:
         return reduce(getitem, field.split(".") if field else [], json.loads(reply))
     except (KeyError, TypeError):
         raise UserError(f"its reply has no {field}. Check the param `field`.") from None
-    except ValueError:
+    except (ValueError, RecursionError):
         raise UserError(
             f"its reply is not JSON: {excerpt(reply.decode(errors='replace'), 200)!r}. "
             "Print only the reply on stdout, and logs on stderr."

@@ -1,8 +1,11 @@
 """Asking a service."""
 
+from functools import partial
+
 import requests
 
 from ragpin.errors import UserError
+from ragpin.external.deadline import within
 from ragpin.external.keys import key_from, without_key
 from ragpin.external.settings import CallSettings, Request
 from ragpin.text.wording import excerpt
@@ -18,14 +21,10 @@ class Service:
 
     def ask(self, request: Request) -> bytes:
         url, timeout = str(self.settings.url), self.settings.timeout
+        post = partial(self._session.post, url, json=request.fields, allow_redirects=False)
         try:
-            reply = self._session.post(
-                url, json=request.fields, timeout=timeout, allow_redirects=False
-            )
-        except requests.Timeout:
-            raise UserError(
-                f"it timed out after {timeout:g} s. Fix it, or raise its timeout."
-            ) from None
+            # The socket's own, longer timeout ends a call that was given up on.
+            reply = within(timeout, partial(post, timeout=2 * timeout))
         except requests.RequestException as error:
             raise UserError(
                 f"{url} cannot be reached ({type(error).__name__}). Check url."

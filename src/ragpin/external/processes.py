@@ -1,16 +1,17 @@
 """Asking a child process: a new one for each request, or one that stays."""
 
 import json
+import os
+import signal
 import subprocess
+import sys
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-
-import psutil
+from typing import IO
 
 from ragpin.errors import UserError
+from ragpin.external.deadline import within
 from ragpin.external.settings import Request
 
 STDERR_LINES = 15
@@ -37,15 +38,16 @@ class Child:
 
     def close(self) -> None:
         """End the process and all that it started."""
-        if self._process and self._process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                for descendant in psutil.Process(self._process.pid).children(recursive=True):
-                    with suppress(psutil.NoSuchProcess):
-                        descendant.kill()
-            self._process.kill()
-            self._process.wait()
+        if (process := self._process) is None:
+            return
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
-    def _start(self, arguments: list[str]) -> subprocess.Popen[bytes]:
+    def _start(self, arguments: list[str], stdout: int | IO[bytes]) -> subprocess.Popen[bytes]:
         self._stderr.seek(0)
         self._stderr.truncate()
         try:
@@ -53,55 +55,40 @@ class Child:
                 [*self.command, *arguments],
                 cwd=self.cwd,
                 stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdout=stdout,
                 stderr=self._stderr,
+                start_new_session=True,  # so that its children can be ended with it
             )
         except (OSError, ValueError) as error:
             raise UserError(f"{self.command[0]} cannot be started: {error}. Check cmd.") from None
         return self._process
 
-    @contextmanager
-    def _deadline(self) -> Iterator[None]:
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            self.close()
-
-        timer = threading.Timer(self.timeout, expire)
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-        if expired.is_set():
-            raise UserError(f"it timed out after {self.timeout:g} s. Fix it, or raise its timeout.")
-
 
 class OneShot(Child):
     def ask(self, request: Request) -> bytes:
-        process = self._start(request.arguments or [])
-        with self._deadline():
-            reply, _ = process.communicate(
-                None if request.arguments else json.dumps(request.fields).encode()
-            )
-        if process.returncode:
-            raise UserError(f"it exited with status {process.returncode}.")
-        return reply
+        stdin = None if request.arguments else json.dumps(request.fields).encode()
+        # A pipe would stay open for as long as any child that the command leaves behind.
+        with tempfile.TemporaryFile() as stdout:
+            process = self._start(request.arguments or [], stdout)
+            within(self.timeout, lambda: process.communicate(stdin))
+            if process.returncode:
+                raise UserError(f"it exited with status {process.returncode}.")
+            stdout.seek(0)
+            return stdout.read()
 
 
 class Resident(Child):
     """Gets a JSON object per line, and answers each with one line."""
 
     def ask(self, request: Request) -> bytes:
-        process = self._process or self._start([])
+        process = self._process or self._start([], subprocess.PIPE)
+        return within(self.timeout, lambda: self._exchange(process, request))
+
+    def _exchange(self, process: subprocess.Popen[bytes], request: Request) -> bytes:
         assert process.stdin and process.stdout
-        with self._deadline():
-            with suppress(BrokenPipeError):  # its status and stderr say more
-                process.stdin.write(json.dumps(request.fields).encode() + b"\n")
-                process.stdin.flush()
-            if not (reply := process.stdout.readline()):
-                process.wait()
-        if not reply:
-            raise UserError(f"it exited with status {process.returncode} before it replied.")
+        with suppress(BrokenPipeError):  # its status and stderr say more
+            process.stdin.write(json.dumps(request.fields).encode() + b"\n")
+            process.stdin.flush()
+        if not (reply := process.stdout.readline()):
+            raise UserError(f"it exited with status {process.wait()} before it replied.")
         return reply

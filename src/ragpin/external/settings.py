@@ -11,8 +11,22 @@ from ragpin.external.keys import KeyName, Url
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 Concurrency = Annotated[int, msgspec.Meta(ge=1, le=256)]
 
-_NEEDED = {"python": "target", "command": "cmd", "http": "url"}
+# The param that says where to find a team's own code, for each kind that calls some.
+ADDRESSES = {"python": "target", "command": "cmd", "http": "url"}
 _SCRIPT = re.compile(r"\./(?!.*bin/).+|[^/].*\.(?:py|sh|[cm]?js|ts|rb|pl|php|R|jar)")
+
+
+def check_address(settings: Any, section: str, addresses: dict[str, str] = ADDRESSES) -> None:
+    """Refuse an address that the kind would ignore: the work would silently go elsewhere."""
+    kind = settings.kind
+    for owner, name in addresses.items():
+        if getattr(settings, name, None) and kind not in (owner, "none"):
+            fix = f"Set {section}.kind to {owner}, or remove it"
+            if name == "url" and kind == "llm":
+                fix = f"For a model's server, write {section}.base_url"
+            raise ValueError(f"{section}.kind {kind!r} would ignore {section}.{name}. {fix}")
+    if kind in ADDRESSES and not getattr(settings, ADDRESSES[kind]):
+        raise ValueError(f"{section}.kind {kind!r} needs {section}.{ADDRESSES[kind]}. Add it")
 
 
 class CallSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -29,12 +43,11 @@ class CallSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     concurrency: Concurrency = 1
 
     def check(self, section: str) -> None:
-        if (field := _NEEDED.get(self.kind)) and not getattr(self, field):
-            raise ValueError(f"{section}.kind {self.kind!r} needs {section}.{field}. Add it")
+        check_address(self, section)
 
     @property
     def is_own(self) -> bool:
-        return self.kind in _NEEDED
+        return self.kind in ADDRESSES
 
     def entry_files(self) -> list[str]:
         """Where in a project the function or the script may be."""

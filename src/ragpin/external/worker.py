@@ -26,6 +26,7 @@ def _plain(value: Any) -> Any:
 def serve(target: str, code: str) -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = sys.stderr  # which prints any character, whatever the locale
     function = load(target, Path(), Path(code))
     with asyncio.Runner() as runner:
         for line in sys.stdin.buffer:

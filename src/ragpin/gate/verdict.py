@@ -8,6 +8,7 @@ import msgspec
 
 from ragpin.gate.changes import Change
 from ragpin.gate.comparison import EVAL_SET, Comparison, comparable, compare, of_kind, same_chunker
+from ragpin.gate.documents import CorpusChange
 from ragpin.gate.pin import Pin
 from ragpin.gate.rules import Rules
 from ragpin.measures.names import Part
@@ -18,7 +19,7 @@ BASELINE = "the baseline"
 ACCEPT = 'ragpin accept --reason "…"'
 INTENDED = f"If that is intended: {ACCEPT}"
 JUDGED = ("answer.faithfulness", "answer.relevance")
-MOST_GENERATED_LOST = 0.2
+MOST_LOST = 0.2
 MOST_UNPINNED = 0.2
 
 Outcome = Literal["pass", "regression", "cannot judge"]
@@ -30,8 +31,8 @@ class Base(NamedTuple):
     results: Results | None
     pin_changed: bool
     """This change brings a baseline of its own, so it is a deliberate one."""
-    corpus_only_grew: bool = False
-    """Then generated queries that are gone were merely displaced by new ones."""
+    corpus: CorpusChange | None = None
+    """How the documents differ from the base's, where they do and the base's can be read."""
 
 
 class Floor(NamedTuple):
@@ -81,8 +82,9 @@ def decide(
     for comparison in verdict.binding:
         verdict.obstacles += _incomparable(comparison, current, rules)
     _check_losses(verdict, verdict.binding[0])
-    if not base.corpus_only_grew:
-        _check_generated(verdict, verdict.binding[0])
+    if base.corpus and not base.pin_changed:
+        _check_documents(verdict, base.corpus, base.name)
+    _check_generated(verdict, verdict.binding[0], current, base.corpus)
     nearest = verdict.binding[0].labelled
     if (nearest.removed or nearest.relabelled) and pinned.with_losses and not verdict.failures:
         verdict.obstacles.append(
@@ -138,12 +140,26 @@ def _check_losses(verdict: Verdict, comparison: Comparison) -> None:
     ]
 
 
-def _check_generated(verdict: Verdict, comparison: Comparison) -> None:
+def _check_documents(verdict: Verdict, corpus: CorpusChange, base: str) -> None:
+    """Documents that no query asks about can go without any measure falling."""
+    lost, had = corpus.lost, len(corpus.before)
+    loss = f"{len(lost):,} of the {had:,} documents of {base} are gone ({some(lost)})"
+    if len(lost) > MOST_LOST * had:
+        verdict.obstacles.append(f"{loss}. Check corpus.path and corpus.exclude. {INTENDED}")
+
+
+def _check_generated(
+    verdict: Verdict, comparison: Comparison, current: Results, corpus: CorpusChange | None
+) -> None:
+    """New text displaces generated queries from the sample, and those do not count as gone."""
     generated = comparison.generated
-    gone = len(generated.removed) + len(generated.relabelled)
-    had = gone + len(generated.pairs)
+    unpaired = generated.removed + generated.relabelled
+    had = len(unpaired) + len(generated.pairs)
+    if corpus and comparison.reference.inputs.get("synth") == current.inputs.get("synth"):
+        unpaired = [query for query in unpaired if not all(map(corpus.still_has, query.expected))]
+    gone = len(unpaired)
     loss = f"{gone} of the {had} generated queries of {comparison.name} are gone"
-    if gone > MOST_GENERATED_LOST * had:
+    if gone > MOST_LOST * had:
         verdict.obstacles.append(f"{loss}. {INTENDED}")
     elif gone > verdict.rules.max_drop * had:
         verdict.warnings.append(f"{loss}, and left out. Check that their text was meant to go.")

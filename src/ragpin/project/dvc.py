@@ -19,7 +19,8 @@ def dvc(
     done = subprocess.run(
         [sys.executable, "-P", "-m", "dvc", *arguments],
         cwd=root,
-        env=os.environ | {"PATH": path, "DVC_NO_ANALYTICS": "1", **environment},
+        env=os.environ
+        | {"PATH": path, "DVC_NO_ANALYTICS": "1", "PYTHONIOENCODING": "utf-8", **environment},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE if capture else 2,
         encoding="utf-8",

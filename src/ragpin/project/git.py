@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from pathlib import Path
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
 
 from ragpin.errors import UserError
 
@@ -11,12 +12,15 @@ class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    def run(
+        self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] = {}
+    ) -> bytes | None:
         """Git's output, or None where it says no."""
         try:
             done = subprocess.run(
                 ["git", "--no-optional-locks", *arguments],
                 cwd=self.folder,
+                env=os.environ | dict(environment),
                 input=stdin,
                 capture_output=True,
             )
@@ -60,6 +64,31 @@ class Git:
         names = b"\0".join(os.fsencode(os.path.relpath(path, self.folder)) for path in paths)
         listed = self.run("check-ignore", "-z", "--stdin", stdin=names) or b""
         return [self.folder / os.fsdecode(name) for name in listed.split(b"\0") if name]
+
+    def ignored_beside_tracked(self) -> set[str]:
+        """Return the ignored files below this folder, or none where Git sees no document there."""
+        ignored = self._list("--others", "--ignored", "--exclude-standard")
+        if not ignored:
+            return set()
+        visible = self._list("--cached", "--others", "--exclude-standard")
+        is_tracked = any(not PurePosixPath(name).name.startswith(".") for name in visible)
+        return set(ignored) if is_tracked else set()
+
+    def untracked(self) -> list[Path]:
+        return [self.folder / name for name in self._list("--others", "--exclude-standard")]
+
+    def _list(self, *options: str) -> list[str]:
+        listed = self.run("ls-files", "-z", *options) or b""
+        return [os.fsdecode(name) for name in listed.split(b"\0") if name]
+
+    def export(self, commit: str, paths: list[Path], target: Path) -> None:
+        """Write what a commit has below these paths into `target`, as the repository's top."""
+        index = {"GIT_INDEX_FILE": str(target.with_suffix(".index"))}
+        names = [os.path.relpath(path, self.folder) for path in paths]
+        self.run("read-tree", commit, environment=index)
+        files = self.run("--literal-pathspecs", "ls-files", "-z", "--", *names, environment=index)
+        arguments = "checkout-index", f"--prefix={target}/", "-z", "--stdin"
+        self.run(*arguments, stdin=files or b"", environment=index)
 
     def changes(self, commit: str, path: Path) -> dict[str, str]:
         """The files below `path` that differ from a commit, each with Git's letter for how."""

@@ -18,7 +18,7 @@ from ragpin.gate.rules import GateSettings
 from ragpin.measures.names import Measure, in_part
 from ragpin.measures.settings import ContextSettings, ScoreSettings
 from ragpin.monitor.settings import MonitorSettings
-from ragpin.retrieval.settings import IndexSettings, RetrieverSettings
+from ragpin.retrieval.settings import RETRIEVER_ADDRESSES, IndexSettings, RetrieverSettings
 from ragpin.synth.settings import SynthSettings
 from ragpin.text.records import read_text
 
@@ -63,7 +63,9 @@ def parse_yaml(text: str, name: object) -> dict[str, Any]:
     """As YAML 1.2, like DVC."""
     try:
         values = YAML(typ="safe").load(text)
-    except YAMLError as error:
+    except RecursionError:
+        raise UserError(f"{name} is nested too deeply. Correct the YAML.") from None
+    except (YAMLError, ValueError, TypeError) as error:  # the last two for bad dates and keys
         mark = getattr(error, "problem_mark", None)
         line = f":{mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", error)
@@ -100,12 +102,16 @@ def check_params(values: dict[str, Any], name: object) -> Params:
 
 
 def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """With other values for some dotted keys."""
+    """Return the values with others for some dotted keys. A new kind drops the old address."""
     values = copy.deepcopy(values)
     for key, value in changes.items():
         section, _, name = key.partition(".")
         if not name or not isinstance(values.setdefault(section, {}), dict):
             raise UserError(f"{key} is not a param. Write section.name, as in chunk.size.")
+        old_address = RETRIEVER_ADDRESSES.get(str(values[section].get("kind")))
+        is_new_kind = name == "kind" and value != values[section].get("kind")
+        if is_new_kind and f"{section}.{old_address}" not in changes:
+            values[section].pop(old_address, None)
         values[section][name] = value
     return values
 

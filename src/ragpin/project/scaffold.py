@@ -9,12 +9,10 @@ from ruamel.yaml import YAML
 from ragpin.errors import UserError
 from ragpin.project.layout import Project
 from ragpin.project.params import overridden, parse_yaml
-from ragpin.project.requirements import pinned_requirements
+from ragpin.project.requirements import REQUIREMENTS as REQUIREMENTS
 from ragpin.project.template import template
 from ragpin.text.records import read_text
 from ragpin.text.wording import some
-
-REQUIREMENTS = "requirements-ragpin.txt"
 
 _ELSEWHERE = "Give ragpin a folder of its own, as in: ragpin init evaluation --corpus …"
 _IGNORED = ["/data/build/", "/.ragpin/", "/dvc_plots/"]
@@ -31,7 +29,6 @@ def scaffold(project: Project, changes: dict[str, Any]) -> dict[Path, str]:
     if not corpus.startswith("../"):
         lf_only += [corpus, f"{corpus}/**"]
     return {
-        root / REQUIREMENTS: pinned_requirements(),
         project.params_file: _params(project.params_file, changes),
         root / ".gitignore": with_lines(root / ".gitignore", _IGNORED),
         root / ".dvcignore": with_lines(root / ".dvcignore", ["__pycache__", ".DS_Store"]),

@@ -18,6 +18,7 @@ class Created:
     unanchored: int
     quoting: list[str]
     notes: list[str]
+    git_add: str
 
 
 def created_blocks(created: Created) -> Iterator[Block]:
@@ -36,7 +37,7 @@ def created_blocks(created: Created) -> Iterator[Block]:
     if not created.results:
         steps += ["ragpin migrate", 'ragpin accept --reason "The first baseline"']
     steps += [
-        'git add --all && git commit -m "Add ragpin"',
+        f'{created.git_add} && git commit -m "Add ragpin"',
         "dvc repro && ragpin gate  # after a change",
     ]
     yield Heading("Nothing is committed yet. Next:")

@@ -6,11 +6,12 @@ import msgspec
 import Stemmer
 
 from ragpin.errors import choices
-from ragpin.external.settings import CallSettings
+from ragpin.external.settings import ADDRESSES, CallSettings, check_address
 from ragpin.llm.encoder_settings import EmbeddingSettings
 
 # Small models are trained on a sentence or two, and blur a whole chunk.
 HYBRID_WINDOW = 300
+RETRIEVER_ADDRESSES = ADDRESSES | {"run": "path"}
 
 
 class IndexSettings(EmbeddingSettings, frozen=True):
@@ -50,7 +51,7 @@ class RetrieverSettings(CallSettings, frozen=True):
     path: str | None = None
 
     def __post_init__(self) -> None:
-        self.check("retriever")
+        check_address(self, "retriever", RETRIEVER_ADDRESSES)
         if self.kind in ("python", "command", "run") and not self.code:
             raise ValueError(f"retriever.kind {self.kind!r} needs retriever.code. Add it")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ragpin.errors import UserError
+from ragpin.gate.documents import CorpusChange
 from ragpin.gate.rules import Rules
 from ragpin.gate.verdict import Verdict
 from ragpin.measures.results import Results
@@ -20,7 +21,11 @@ _HOW = {"A": "added", "M": "edited", "D": "deleted"}
 
 
 def what_changed(
-    project: Project, commit: str | None, verdict: Verdict, current: Results
+    project: Project,
+    commit: str | None,
+    verdict: Verdict,
+    current: Results,
+    corpus: CorpusChange | None,
 ) -> list[str]:
     """Since the base commit, or without one since the baseline."""
     reference = verdict.shown[0].reference
@@ -31,7 +36,7 @@ def what_changed(
     if _is_looser(project.params.gate, verdict.rules):
         lines.append("Rules: params.yaml is looser than the baseline, whose rules still hold")
     if "corpus" in changed:
-        lines.append(f"Corpus: {_files(project, commit, project.corpus)}")
+        lines.append(f"Corpus: {_documents(corpus) if corpus else 'changed'}")
     if "labels" in changed:
         pairing = verdict.shown[0].labelled
         apart = {
@@ -84,6 +89,11 @@ def _moved(name: str, old: object, new: object) -> str:
         ]
         return f"{name}: {some(steps, 10) or 'reordered'}"
     return f"{name}: " + " → ".join("none" if it is None else excerpt(str(it)) for it in (old, new))
+
+
+def _documents(corpus: CorpusChange) -> str:
+    parts = {"added": corpus.added, "edited": corpus.edited, "deleted": corpus.deleted}
+    return "; ".join(f"{how} {some(names)}" for how, names in parts.items() if names) or "changed"
 
 
 def _files(project: Project, commit: str | None, path: Path) -> str:

@@ -1,18 +1,24 @@
 """The gate, and pinning its baseline."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
+from ragpin.corpus.readers import Corpus, read_corpus
 from ragpin.errors import UserError
+from ragpin.gate.documents import CorpusChange
 from ragpin.gate.pin import Pin, pin
 from ragpin.gate.verdict import Base, decide
 from ragpin.measures.names import Part
 from ragpin.measures.results import Results
 from ragpin.project import results as stored
 from ragpin.project.layout import Project
+from ragpin.project.params import check_params, parse_yaml
 from ragpin.report.gate import GateReport, cannot_judge, gate_report
+from ragpin.text.records import decode_text
 from ragpin.workflows.calibrate import calibration_warnings
 from ragpin.workflows.differences import what_changed
 from ragpin.workflows.workspace import Workspace
@@ -35,13 +41,14 @@ def gate(
     retrieval, answers = (
         stored_at(project, commit, path, Results) for path in project.results.values()
     )
-    same_synth = retrieval and retrieval.inputs.get("synth") == current.inputs["synth"]
-    changes = project.git.changes(commit, project.corpus) if commit and same_synth else {}
-    grew = set(changes.values()) == {"A"}
-    base = Base(revision, retrieval and retrieval.joined(answers), deliberate, grew)
+    corpus = None
+    if commit and not (retrieval and retrieval.inputs["corpus"] == current.inputs["corpus"]):
+        before = _documents_at(project, commit)
+        corpus = CorpusChange(before, workspace.corpus) if before else None
+    base = Base(revision, retrieval and retrieval.joined(answers), deliberate, corpus)
     verdict = decide(current, project.params.gate.rules, pinned, base, part)
     verdict.warnings += about_judge if part != "retrieval" else []
-    changed = what_changed(project, commit if base.results else None, verdict, current)
+    changed = what_changed(project, commit if base.results else None, verdict, current, corpus)
     texts = workspace.texts(with_text, with_answers=part != "retrieval")
     return replace(gate_report(verdict, current.only(part), texts, changed), part=part)
 
@@ -71,6 +78,18 @@ def base_commit(project: Project, revision: str) -> str | None:
             f"git fetch --depth 1 origin +refs/heads/{branch}:refs/remotes/origin/{branch}"
         )
     return commit
+
+
+def _documents_at(project: Project, commit: str) -> Corpus | None:
+    with suppress(UserError), TemporaryDirectory() as folder:
+        text = decode_text(project.git.show(commit, project.params_file) or b"", commit)
+        settings = check_params(parse_yaml(text, commit), commit).corpus
+        project.git.export(commit, [project.root / settings.path], Path(folder, "tree"))
+        prefix = project.git.text("rev-parse", "--show-prefix") or ""
+        return read_corpus(
+            Path(os.path.normpath(Path(folder, "tree", prefix, settings.path))), settings
+        )
+    return None
 
 
 def stored_at(

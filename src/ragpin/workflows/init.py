@@ -16,6 +16,7 @@ from ragpin.labels.pages import pages_of
 from ragpin.labels.resolve import Resolver
 from ragpin.labels.unanchored import sort_out
 from ragpin.project import ci
+from ragpin.project.documents import document_names
 from ragpin.project.dvc import dvc_file_of
 from ragpin.project.files import write
 from ragpin.project.git import Git
@@ -23,8 +24,8 @@ from ragpin.project.ignores import reveal
 from ragpin.project.layout import Project
 from ragpin.project.locks import encode_lock
 from ragpin.project.params import check_params, parse_yaml
-from ragpin.project.requirements import source
-from ragpin.project.scaffold import REQUIREMENTS, scaffold
+from ragpin.project.requirements import REQUIREMENTS, pin_files
+from ragpin.project.scaffold import scaffold
 from ragpin.project.template import template
 from ragpin.project.transaction import Transaction
 from ragpin.report.set_up import Created
@@ -70,21 +71,23 @@ def init(
     evalset = evalset or (own_evalset if own_evalset.exists() else None)
     in_place = evalset is not None and evalset.resolve() == own_evalset.resolve()
     _refuse_to_overwrite(project, [*[home] * copy, *[own_evalset] * (not in_place), *jobs])
-    labels, unanchored = _labels(read_corpus(corpus, params.corpus), evalset)
+    names = document_names(corpus, params.corpus) if corpus.is_dir() else None
+    labels, unanchored = _labels(read_corpus(corpus, params.corpus, names), evalset)
+    pins = pin_files(root)
 
     root.mkdir(parents=True, exist_ok=True)
     if repository is None:
         project.git.run("init", "--initial-branch", "main")
     _init_dvc(project, top)
     if copy:
-        _copy(corpus, home)
+        _copy(corpus, names, home, project.scratch() / "copy")
     if unanchored:
         write(project.unanchored, rewrite(b"", added=unanchored.values()), durable=True)
     write(own_evalset, labels, durable=True)
     write(project.lock, encode_lock(Lock()))
     project.rejected.touch()
     project.migrations.mkdir(exist_ok=True)
-    for path, text in (jobs | files).items():
+    for path, text in (jobs | files | pins).items():
         write(path, text)
     for_git = [own_evalset, project.lock, project.baseline, project.unanchored, project.migrations]
     for_git += [
@@ -92,6 +95,7 @@ def init(
         project.ratings,
         project.calibrations,
         *files,
+        *pins,
         *project.results_files,
         *root.glob(".dvc/config"),
         *[home] * copy,
@@ -111,8 +115,32 @@ def init(
         project.verdicts,
         project.migrations,
     )
-    notes = _notes(project, home, jobs, revealed)
-    return Created(root, results, len(unanchored), list(map(project.relative, quoting)), notes)
+    notes = _notes(project, home, [*jobs, *pins], revealed)
+    documents = [home / name for name in names] if names else [home]
+    ours = [*for_git, *jobs, *revealed, *documents, *root.glob(".dvc/.gitignore")]
+    return Created(
+        root,
+        results,
+        len(unanchored),
+        list(map(project.relative, quoting)),
+        notes,
+        _git_add(project, ours),
+    )
+
+
+def _git_add(project: Project, ours: list[Path]) -> str:
+    """Return a command that adds these files and folders, and no key that lies beside them."""
+    wanted = {Path(os.path.abspath(path)) for path in ours}  # noqa: PTH100  (links stay links)
+    untracked = Git(project.git.top() or project.root).untracked()
+    if all(path in wanted or not wanted.isdisjoint(path.parents) for path in untracked):
+        return "git add --all"
+    # Without a first run, the results are yet to come.
+    coming = {project.baseline, *project.results_files}
+    present = [path for path in dict.fromkeys(ours) if path.exists() or path in coming]
+    ignored = {project.relative(path) for path in project.git.ignored(present)}
+    names = [name for name in map(project.relative, present) if name not in ignored]
+    write(listing := project.scratch() / "new-files", "".join(f"{name}\n" for name in names))
+    return f"git --literal-pathspecs add --pathspec-from-file={project.relative(listing)}"
 
 
 def _posix(path: Path, start: Path) -> str:
@@ -136,26 +164,25 @@ def _jobs(git: Git, top: Path, folder: str, forge: str | None) -> dict[Path, str
     origin = git.text("remote", "get-url", "origin") or ""
     forges = [it for it in ci.FORGES if it == forge or (not forge and it in origin)]
     install = f"pip install --requirement {REQUIREMENTS}"
+    theirs = read_text(gitlab_ci) if (gitlab_ci := top / ".gitlab-ci.yml").exists() else ""
     return {
-        ci.job_path(it, top, folder): ci.job(it, folder, install)
+        ci.job_path(it, top, folder): ci.job(it, folder, install, gitlab_ci=theirs)
         for it in (forges if forges or forge else ci.FORGES)
     }
 
 
-def _notes(
-    project: Project, corpus: Path, jobs: dict[Path, str], revealed: list[Path]
-) -> list[str]:
+def _notes(project: Project, corpus: Path, written: list[Path], revealed: list[Path]) -> list[str]:
     notes = [
         f"{path} now has exceptions for ragpin's files, which it ignored." for path in revealed
     ]
-    for path in jobs:
+    for path in written:
         if path.parent.name == ".gitlab":
             notes.append(f"Add to .gitlab-ci.yml: include: .gitlab/{path.name}")
-    if jobs and "file:" in source():
-        notes.append(
-            f"ragpin was installed from a path on this machine. For CI, change its line in "
-            f"{REQUIREMENTS} to a Git URL or a wheel that CI can reach, and run: dvc repro"
-        )
+        if path.suffix == ".whl":
+            notes.append(
+                "CI cannot reach the place that ragpin was installed from, so it installs "
+                f"{path.name}, which is a copy of this ragpin. Commit it."
+            )
     if dvc_file_of(corpus):
         notes.append("DVC tracks the corpus. Run dvc push, and give CI access to the remote.")
     elif project.git.ignored([corpus]):
@@ -202,12 +229,12 @@ def _init_dvc(project: Project, top: Path) -> None:
     write(root / ".dvc/.gitignore", "/config.local\n/tmp\n/cache\n")
 
 
-def _copy(source: Path, target: Path) -> None:
-    """Without hidden files, such as another repository's, and without the source's modes."""
-    if not source.is_dir():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
-        return
-    for child in source.iterdir():
-        if not child.name.startswith("."):
-            _copy(child, target / child.name)
+def _copy(source: Path, names: list[str] | None, target: Path, drafts: Path) -> None:
+    """Copy a file, or these files of a folder. The target appears only once it is complete."""
+    shutil.rmtree(drafts, ignore_errors=True)
+    draft = drafts / target.name
+    for name in [""] if names is None else names:
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, draft / name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft.replace(target)

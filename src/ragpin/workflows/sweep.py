@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from ragpin.corpus.chunks import ChunkMap, chunk_corpus
-from ragpin.corpus.readers import Corpus, read_corpus
+from ragpin.corpus.readers import Corpus
 from ragpin.corpus.settings import ChunkSettings, CorpusSettings
 from ragpin.errors import UserError
 from ragpin.gate.sweep import Sweep, rank
@@ -23,6 +23,7 @@ from ragpin.measures.results import QueryResult
 from ragpin.measures.scorer import Scorer
 from ragpin.measures.truth import Truth
 from ragpin.progress import track
+from ragpin.project.documents import read_documents
 from ragpin.project.layout import Project
 from ragpin.project.locks import read_lock
 from ragpin.project.params import Params, parse_yaml
@@ -89,7 +90,7 @@ class _Runner:
 
     def _place(self, settings: CorpusSettings) -> tuple[Corpus, Migration]:
         corpus, chunker = (
-            read_corpus(self.project.root / settings.path, settings),
+            read_documents(self.project.root / settings.path, settings),
             self.project.params.chunk,
         )
         resolver = Resolver(

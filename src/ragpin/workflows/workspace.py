@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ragpin.answers.cases import Answer, Verdict
-from ragpin.corpus.readers import Corpus, read_corpus
+from ragpin.corpus.readers import Corpus
 from ragpin.errors import UserError
 from ragpin.labels.evalset import Query, read_queries
 from ragpin.measures.results import Results
 from ragpin.project import build, fingerprint
+from ragpin.project.documents import read_documents
 from ragpin.project.formats import RECOMPUTE
 from ragpin.project.layout import Project
 from ragpin.project.locks import read_lock
@@ -35,7 +36,7 @@ class Workspace:
 
     @cached_property
     def corpus(self) -> Corpus:
-        return read_corpus(self.project.corpus, self.project.params.corpus)
+        return read_documents(self.project.corpus, self.project.params.corpus)
 
     @cached_property
     def checksum(self) -> str:

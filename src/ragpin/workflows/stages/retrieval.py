@@ -13,9 +13,9 @@ from ragpin.text import wording
 
 
 def snapshot(project: Project) -> None:
-    from ragpin.corpus.readers import read_corpus
+    from ragpin.project.documents import read_documents
 
-    corpus = read_corpus(project.corpus, project.params.corpus)
+    corpus = read_documents(project.corpus, project.params.corpus)
     content, checksum = build.encode_snapshot(corpus)
     write(project.snapshot, content)
     write(project.checksum, f"{checksum}  {project.relative(project.snapshot)}\n")
