@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from ragpin.text.credentials import introduced_secrets
+
 _PATTERN = re.compile(
     r"""
       (?P<email> (?<![\w.+%'-]) [\w.+%'-]{1,64} @ [\w-]{1,63} (?:\.[\w-]{1,63})+ )
@@ -13,9 +15,8 @@ _PATTERN = re.compile(
         | \b (?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|whsec|npm)
              [-_] (?=[\w-]*[\dA-Z]) [\w-]{12,}
         | \b AIza [\w-]{30,}
+        | (?<![A-Za-z0-9]) (?=\d*[A-Fa-f]) [0-9A-Fa-f]{32,} (?![A-Za-z0-9])
         | (?<![\w+/-]) (?=[\w+/-]{0,200}?[A-Za-z]\d+[A-Za-z]+\d) [A-Za-z0-9_+/-]{24,} ={0,2} )
-    | (?i: (?: password | passwd | secret | token | api[ _-]?key ) \w{0,20} ["']? \s? [:=] \s? ["']?
-        | bearer\ (?=\S*\d) ) (?P<secret> [^\s"',;&]{6,} )
     | :// [^\s:/@]{0,64} : (?P<login> [^\s/@]{1,200} ) (?=@)
     | (?i: \b (?: phone | mobile | tel | cell | fax | call(?:\ me)? ) \W{1,3} (?:(?:is|on|at)\ )? )
         (?P<phone> \d{7,9} ) (?! [ .\-]? \d )
@@ -24,9 +25,22 @@ _PATTERN = re.compile(
     """,
     re.VERBOSE,
 )
+# By its shape and not its check digits, since a mistyped one is as private.
+_IBAN = re.compile(
+    r"""(?<![A-Z0-9])
+    (?: A[DELTZ] | B[AEGHIRY] | C[HRYZ] | D[EJKO] | E[EGS] | F[IKOR] | G[BEILRT] | H[NRU] | I[ELQST]
+      | JO | K[WZ] | L[BCITUVY] | M[CDEKNRTU] | N[ILO] | OM | P[KLST] | QA | R[OSU] | S[ACDEIKMOTV]
+      | T[LNR] | UA | V[AG] | XK | YE ) \d\d
+    (?= (?:[\s-]?[A-Z]){0,6} (?:[\s-]?\d){3} )
+    (?: [A-Z0-9]{11,30}
+      | [\s-] [A-Z0-9]{4} (?: [\s-] (?=[A-Z]{0,3}\d) [A-Z0-9]{1,4} ){2,7} )
+    (?![A-Z0-9])""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _NOT_A_PHONE = re.compile(
     r"""\d{4}[-/.]\d\d?[-/.]\d\d?(?:\ \d\d)? | \d\d?[-/.]\d\d?[-/.]\d{4}(?:\ \d\d?)?
     | \d{1,3}(?:\.\d{1,3}){3} | \d+\.\d+ | \d+\.\d\d?\.\d+ | \d{1,3}(?:[ .]\d{3}){2}(?<=000)
+    | (?:1\d|20)\d\d \u2013 (?:1\d|20)\d\d
     | (?:(?:19|20)\d\d[-/ ]{0,2}){2,} | \d{7,9}                            # and years, IDs
     """,
     re.VERBOSE,
@@ -35,17 +49,31 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{16}")
 _CARD = re.compile(r"\d(?:[ -]?\d){12,18}")
 NAMES = {
     "email": "an e-mail address",
-    "key": "a key",
+    "key": "a key or password",
     "card": "a card number",
+    "iban": "a bank account's number",
     "phone": "a phone number",
 }
 
 
 def sensitive(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each finding's kind and offsets."""
+    """Yields each finding's kind and offsets, in order. Findings that overlap become one."""
+    findings = [("iban", *found.span()) for found in _IBAN.finditer(text)]
+    findings += [("key", *span) for span in introduced_secrets(text)]
+    findings += _by_shape(text)
+    merged: list[tuple[str, int, int]] = []
+    for kind, start, end in sorted(findings, key=lambda finding: finding[1]):
+        if merged and start < merged[-1][2]:
+            kind, start, earlier_end = merged.pop()
+            end = max(end, earlier_end)
+        merged.append((kind, start, end))
+    yield from merged
+
+
+def _by_shape(text: str) -> Iterator[tuple[str, int, int]]:
     for found in _PATTERN.finditer(text):
         group = found.lastgroup or ""
-        value, kind = found[group], "key" if group in ("secret", "login") else group
+        value, kind = found[group], "key" if group == "login" else group
         if group == "digits":
             digits = sum(map(str.isdigit, value))
             kind = "card" if digits > 15 or (digits > 12 and _CARD.fullmatch(value)) else "phone"
