@@ -1,7 +1,9 @@
 import gzip
 import json
 import shutil
+import sqlite3
 
+import msgspec
 import pandas as pd
 import pytest
 
@@ -83,6 +85,7 @@ def test_fields_are_configurable_and_bad_rows_are_counted_and_named(repo):
 
 def test_nothing_private_is_stored_or_sent_and_an_alert_gives_the_judges_reasons(repo):
     private = ["someone@example.com", "+1 415 555 0132", "4111 1111 1111 1111", "sk-" + "a1B" * 8]
+    private += ["password is hunter2", "GB82WEST12345698765432", "token 0123456789abcdef"]
     sent = []
 
     def judge(method, path, body):
@@ -103,10 +106,69 @@ def test_nothing_private_is_stored_or_sent_and_an_alert_gives_the_judges_reasons
     report = repo.ragpin("drift", expect=1).stdout
     assert "I am [email] and [phone] and [card] and [key]" in report
     assert "Not in the contexts." in report
-    stored = [path.read_bytes() for path in (repo / ".ragpin").iterdir()]
+    stored = [path.read_bytes() for path in (repo / ".ragpin").rglob("*") if path.is_file()]
     assert not any(
         it.encode() in content for it in private for content in [*stored, "".join(sent).encode()]
     )
+
+
+FAILED = {
+    "left out": {},
+    "null": {"hits": None, "contexts": None, "answer": None},
+    "empty": {"hits": [], "contexts": [], "answer": ""},
+    "blank": {"hits": "", "answer": ""},
+}
+
+
+def outage(rows, failed):
+    return [{"time": row["time"], "query": row["query"], **failed} for row in rows]
+
+
+@pytest.mark.parametrize("failed", FAILED.values(), ids=FAILED)
+@pytest.mark.parametrize("lost", [14, 20])
+def test_requests_without_hits_and_answer_count_as_failures(repo, failed, lost):
+    feed(repo, traffic(range(1, 9), 20), "-S", "monitor.sample=1")
+    day = traffic([9], 20)
+    feed(repo, outage(day[:lost], failed) + day[lost:] + traffic([10], 4), "-S", "monitor.sample=1")
+    record = read_jsonl(repo / RECORDS)[-2]
+    for name in ("doc.recall@5", "doc.mrr@10", "answer.answered", "answer.must_contain"):
+        assert record[name] == pytest.approx(1 - lost / 20)
+    report = repo.ragpin("drift", expect=1).stdout
+    assert "ALERT on 2026-03-09" in report
+    assert "0.00 how long does" in report
+
+
+@pytest.mark.parametrize(
+    ("field", "measure", "other"),
+    [("hits", "doc.recall@5", "answer.answered"), ("answer", "answer.answered", "doc.recall@5")],
+)
+def test_a_missing_field_is_a_failure_only_in_a_log_that_has_it(repo, field, measure, other):
+    rows = traffic([1, 2], 10)
+    for row in rows[:13]:
+        del row[field]
+    feed(repo, rows, "-S", "monitor.sample=1")
+    never_logged, partly = read_jsonl(repo / RECORDS)
+    assert measure not in never_logged
+    assert (partly[measure], partly[other]) == (0.7, 1)
+
+
+def test_a_store_of_the_first_version_is_redacted_and_its_failures_are_scored_anew(repo):
+    day = traffic([1], 10)
+    rows = outage(day[:7], {}) + day[7:]
+    feed(repo, rows, "-S", "monitor.sample=1")
+    store = sqlite3.connect(repo / ".ragpin/production.sqlite")
+    with store:
+        for key, packed in store.execute("SELECT key, row FROM sample").fetchall():
+            old = msgspec.msgpack.decode(packed)[:7]
+            old[2] = "my password is hunter2"
+            store.execute(
+                "UPDATE sample SET row = ? WHERE key = ?", [msgspec.msgpack.encode(old), key]
+            )
+        store.execute("PRAGMA user_version = 1")
+    store.close()
+    assert "7 joined" in feed(repo, rows, "-S", "monitor.sample=1").stdout
+    assert read_jsonl(repo / RECORDS)[0]["doc.recall@5"] == 0.3
+    assert b"hunter2" not in (repo / ".ragpin/production.sqlite").read_bytes()
 
 
 def test_the_probe_records_the_day_and_leaves_the_gates_results(repo):

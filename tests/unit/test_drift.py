@@ -40,6 +40,58 @@ def test_what_cannot_be_judged_is_said_and_does_not_alert(tmp_path, rows, said):
     assert said in drift(tmp_path, rows, 0)["series"][0]["notes"][0]
 
 
+def ending_with(rows, *days):
+    """The rows, followed by days that differ from a healthy one of 4 rows as given."""
+    healthy = records([0.9] * (len(rows) + len(days)))[len(rows) :]
+    return rows + [row | {"sample_size": 4} | day for row, day in zip(healthy, days, strict=True)]
+
+
+COLLAPSE = records([0.9] * 20 + [0.3])
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        [{}],
+        [{}, {}],
+        [{"judge": "another"}],
+        [{"sample_size": 200, "sizes": {"faithfulness": 4}, "answered": 1}],
+        [{"sample_size": 200, "faithfulness": None, "answered": 1}],
+    ],
+)
+def test_days_that_cannot_be_judged_do_not_hide_an_alert(tmp_path, days):
+    found = drift(tmp_path, ending_with(COLLAPSE, *days), 1)
+    assert found["alerts"][0]["date"] == found["series"][0]["date"] == "2026-01-21"
+
+
+@pytest.mark.parametrize("day", [{"sample_size": 200}, {"reset": "A new normal"}])
+def test_a_healthy_day_or_a_reset_ends_an_alert(tmp_path, day):
+    assert drift(tmp_path, ending_with(COLLAPSE, day, {}), 0)["alerts"] == []
+
+
+@pytest.mark.parametrize(
+    "days", [[{}] * 3, [{"sample_size": 200, "faithfulness": None}] * 3, [{"date": "2026-01-23"}]]
+)
+def test_three_days_that_cannot_be_judged_are_an_error(tmp_path, days):
+    found = drift(tmp_path, ending_with(records([0.9] * 20), *days), 2)
+    assert found["series"][0]["stalled_since"] == "2026-01-20"
+    assert "since 2026-01-20" in Repo(tmp_path).ragpin("drift", "days.jsonl", expect=2).stdout
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ending_with(records([0.9] * 20), {}, {}),
+        ending_with(records([0.9] * 3), {}, {}, {}),
+        ending_with(records([0.9] * 20), {"reset": "Less traffic"}, {}, {}),
+        ending_with(records([0.9] * 20), *[{"sample_size": 200, "judge": "another"}] * 3),
+    ],
+    ids=["a weekend", "never judged", "a reset", "a new judge"],
+)
+def test_a_short_lull_or_a_young_series_is_no_error(tmp_path, rows):
+    assert drift(tmp_path, rows, 0)["alerts"] == []
+
+
 def test_neither_less_traffic_nor_an_unjudged_day_hides_a_collapse(tmp_path):
     rows = [it | {"judge": "a"} for it in records([0.9] * 40 + [0.2])]
     for row in rows[:30]:

@@ -76,7 +76,10 @@ def probe(changes: dict[str, object], template: bool) -> None:
 @json_option
 @click.pass_context
 def drift(ctx: click.Context, path: Path | None, reset: bool, reason: str, as_json: bool) -> None:
-    """Exit 1 if the latest day of the daily records shows a sudden drop or a slow decay."""
+    """Exit 1 if the latest day that can be judged shows a sudden drop or a slow decay.
+
+    Exit 2 if three days in a row cannot be judged, although earlier ones could.
+    """
     from ragpin.project.layout import Project
     from ragpin.project.watch import Watch
     from ragpin.report.watching import drift_blocks
@@ -95,7 +98,10 @@ def drift(ctx: click.Context, path: Path | None, reset: bool, reason: str, as_js
         show_json({"alert": bool(alerts), "alerts": alerts, "series": found})
     else:
         show_blocks(block for it in found for block in drift_blocks(it))
-    ctx.exit(1 if alerts else 0)
+    if alerts:
+        ctx.exit(1)
+    if any(series.stalled_since for series in found):
+        ctx.exit(2)
 
 
 @click.command()

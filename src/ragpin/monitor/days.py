@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ragpin.text.records import Record, field_name
 from ragpin.text.tables import read_rows
 
 VERSION = 1
+WINDOW = timedelta(days=30)
 _NOT_MEASURES = ("version", "date", "sample_size", "sizes", "judge", "reset", "unscored")
 _JUDGED = ("answer.faithfulness", "answer.relevance")
 
@@ -48,8 +49,12 @@ class Day:
         return head | self.measures | {name: value for name, value in extras.items() if value}
 
 
-def aggregate(day: date, rows: Iterable[Scored]) -> Day:
-    """Where a day has two judges' scores, only those of the one that judged most count."""
+def aggregate(day: date, rows: Iterable[Scored], history: Sequence[Day] = ()) -> Day:
+    """Returns the day's means. Of two judges' scores, only those of the busier one count.
+
+    A request without hits or without an answer scores 0, but only where the log records such
+    things at all. The day's other rows show that, or after a total outage the days before.
+    """
     rows = list(rows)
     judges = Counter(row.judge for row in rows if row.judge)
     judge = max(sorted(judges), key=judges.__getitem__, default=None)
@@ -58,6 +63,12 @@ def aggregate(day: date, rows: Iterable[Scored]) -> Day:
         for name, value in row.measures.items():
             if row.judge == judge or name not in _JUDGED:
                 columns[name].append(value)
+    recent = [record for record in history if day - WINDOW <= record.date < day]
+    logged = {name for record in recent for name, value in record.measures.items() if value}
+    logged.update(columns)
+    for row in rows:
+        for name in logged.intersection(row.missed):
+            columns[name].append(0.0)
     names = sorted(columns)
     sizes = {name: len(columns[name]) for name in names if len(columns[name]) < len(rows)}
     unscored = sum(row.unscored for row in rows)

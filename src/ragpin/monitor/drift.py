@@ -8,14 +8,15 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import Literal
 
-from ragpin.monitor.days import Day
+from ragpin.monitor.days import WINDOW, Day
 
 Z_LIMIT = 2.5
-WINDOW = timedelta(days=30)
 LEAST_HISTORY = 7
 # A day is too small to judge under this many rows, or under this share of the usual number.
 TINY_SAMPLE, TINY_SHARE = 10, 0.1
 AMPLE_SAMPLE = 100
+# A day's verdict stands until so many days in a row could not be judged.
+PATIENCE = timedelta(days=3)
 # A flat history has no spread, which would make any wobble infinite.
 LEAST_SPREAD = 0.005
 
@@ -47,6 +48,7 @@ class Reading:
     alerts: tuple[Kind, ...] = ()
     note: str = ""
     """Why a test could not be made."""
+    too_small: bool = False
 
 
 def readings(days: list[Day]) -> dict[str, list[Reading]]:
@@ -55,6 +57,30 @@ def readings(days: list[Day]) -> dict[str, list[Reading]]:
     return {
         name: [it for part in _series(name, days) for it in _follow(name, part)] for name in names
     }
+
+
+def standing(series: list[Reading], days: list[Day]) -> Reading | None:
+    """Returns the measure's latest reading of enough rows, if it is recent.
+
+    The first few rows after midnight must not hide the alert of the day before.
+    """
+    for reading in reversed(_since_reset(series, days)):
+        if not reading.too_small and days[-1].date - reading.date < PATIENCE:
+            return reading
+    return None
+
+
+def stalled_since(every: dict[str, list[Reading]], days: list[Day]) -> date | None:
+    """Returns the last day that was judged, if no measure has had enough rows for too long."""
+    if any(standing(series, days) for series in every.values()):
+        return None
+    period = (reading for series in every.values() for reading in _since_reset(series, days))
+    return max((reading.date for reading in period if reading.z is not None), default=None)
+
+
+def _since_reset(series: list[Reading], days: list[Day]) -> list[Reading]:
+    start = max((day.date for day in days if day.reset), default=date.min)
+    return [reading for reading in series if reading.date >= start]
 
 
 def _series(measure: str, days: list[Day]) -> list[list[Day]]:
@@ -75,6 +101,7 @@ def _follow(measure: str, days: list[Day]) -> list[Reading]:
         window = [it for it in usable[-WINDOW.days :] if it.date >= day.date - WINDOW]
         usual = median(it.sample_size for it in every[-WINDOW.days - 1 : -1] or [today])
         if today.sample_size < min(max(TINY_SAMPLE, TINY_SHARE * usual), AMPLE_SAMPLE):
+            today.too_small = True
             today.note = f"a sample of {today.sample_size} is too small to judge"
             continue
         # A smaller sample than usual is noisier, and one bad answer alone is no alert.

@@ -7,6 +7,10 @@ from pathlib import Path
 
 import msgspec
 
+from ragpin.text.redact import redact
+
+VERSION = 2
+
 
 class Scored(msgspec.Struct, array_like=True):
     key: str
@@ -16,6 +20,8 @@ class Scored(msgspec.Struct, array_like=True):
     judge: str | None = None
     reasons: dict[str, str] = {}
     unscored: bool = False
+    missed: list[str] = []
+    """The measures that it lacks because the log has no hits or no answer for it."""
 
 
 class Store:
@@ -24,8 +30,25 @@ class Store:
         self._db.executescript(
             "CREATE TABLE IF NOT EXISTS sample"
             " (key TEXT PRIMARY KEY, day TEXT, unscored INT, row BLOB);"
-            "CREATE INDEX IF NOT EXISTS by_day ON sample (day); PRAGMA user_version = 1;"
+            "CREATE INDEX IF NOT EXISTS by_day ON sample (day);"
         )
+        if self._db.execute("PRAGMA user_version").fetchone()[0] < VERSION:
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        """Version 1 redacted less, and did not note which requests had failed."""
+        for day in self.days():
+            rows = list(self.of(day))
+            for row in rows:
+                row.query = redact(row.query)
+                row.reasons = {name: redact(reason) for name, reason in row.reasons.items()}
+            self.add(rows)
+            # These cost no judge's call, so they are scored anew when their log is fed again.
+            unanswered = [[row.key] for row in rows if not _has_answer(row)]
+            with self._db:
+                self._db.executemany("UPDATE sample SET unscored = 1 WHERE key = ?", unanswered)
+        # Without VACUUM, the replaced text would stay in the file's free pages.
+        self._db.executescript(f"VACUUM; PRAGMA user_version = {VERSION};")
 
     def has(self, key: str) -> bool:
         """An unscored row is worth another try."""
@@ -50,3 +73,7 @@ class Store:
         decode = msgspec.msgpack.Decoder(Scored).decode
         rows = self._db.execute("SELECT row FROM sample WHERE day = ? ORDER BY key", [str(day)])
         return (decode(row) for (row,) in rows)
+
+
+def _has_answer(row: Scored) -> bool:
+    return any(name.startswith("answer.") for name in row.measures)

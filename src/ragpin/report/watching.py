@@ -35,10 +35,13 @@ class Alert(msgspec.Struct):
     measure: str
     kind: str
     lowest: list[Low]
+    date: date
 
 
 class Drift(msgspec.Struct):
     file: str
+    stalled_since: date | None
+    """The last day that was judged, where the days since have had too few rows."""
     date: date
     alerts: list[Alert]
     readings: list[Reading]
@@ -72,6 +75,12 @@ def monitored_blocks(done: Monitored) -> Iterator[Block]:
 def drift_blocks(drift: Drift) -> Iterator[Block]:
     if drift.alerts:
         yield Heading(f"ALERT on {drift.date}", 1, "bad")
+    elif drift.stalled_since:
+        yield Heading(f"Nothing could be judged since {drift.stalled_since}", 1, "bad")
+        yield Paragraph(
+            "The days since have too few scored rows. Check that the log is whole, "
+            "or raise monitor.sample."
+        )
     elif any(it.z is not None for it in drift.readings):
         yield Heading(f"No alert on {drift.date}", 1, "good")
     else:

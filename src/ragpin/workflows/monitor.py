@@ -13,7 +13,8 @@ from ragpin.answers.cases import Case, Verdict, refuse_if_many_failed
 from ragpin.answers.judges import judge_all, judge_identity
 from ragpin.answers.scoring import answer_measures
 from ragpin.errors import UserError
-from ragpin.monitor.days import aggregate
+from ragpin.measures.truth import Truth
+from ragpin.monitor.days import Day, aggregate, read_days
 from ragpin.monitor.example import Known, example_log
 from ragpin.monitor.logs import Event, Tally, sample
 from ragpin.monitor.settings import MonitorSettings
@@ -24,7 +25,7 @@ from ragpin.report.watching import Monitored
 from ragpin.retrieval.hits import LivePlacer
 from ragpin.text.redact import redact
 from ragpin.text.words import words
-from ragpin.workflows.probe import live_measures, live_truths
+from ragpin.workflows.probe import MEASURES, live_measures, live_truths
 from ragpin.workflows.workspace import Workspace
 
 BATCH = 2000
@@ -52,9 +53,11 @@ def monitor(
     if not tally.rows:
         raise UserError(f"No row could be read. {' '.join(tally.named[:1]) or 'The log is empty.'}")
     if days:
-        update_days(
-            watch.production, (aggregate(day, store.of(day)) for day in sorted(days)), partial=True
-        )
+        history = read_days(watch.production) if watch.production.exists() else []
+        fresh: list[Day] = []
+        for day in sorted(days):
+            fresh.append(aggregate(day, store.of(day), history + fresh))
+        update_days(watch.production, fresh, partial=True)
     return Monitored(tally.rows, added, len(days), tally.bad, tally.named)
 
 
@@ -130,6 +133,7 @@ class _Scorer:
                     self.judge,
                     reasons,
                     unscored,
+                    _missed(event, truths.get(event.key)),
                 )
             )
         return rows
@@ -156,3 +160,13 @@ class _Scorer:
         problems = {it.id: it.problem for it in verdicts if it.problem}
         refuse_if_many_failed(problems, max(len(verdicts), 20), "answers are unscored")
         return {verdict.id: verdict for verdict in verdicts}
+
+
+def _missed(event: Event, truth: Truth | None) -> list[str]:
+    """Names the measures that the request would have if it had found and answered something."""
+    names: list[str] = []
+    if event.answer is None:
+        names += answer_measures(Case(event.key, event.query, [], ""), truth, None)
+    if event.hits is None and not event.contexts and truth and any(truth.docs.values()):
+        names += MEASURES
+    return names

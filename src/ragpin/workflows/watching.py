@@ -11,7 +11,7 @@ from ragpin.gate.pin import Pin
 from ragpin.labels.evalset import rewrite
 from ragpin.measures.names import FAMILIES
 from ragpin.monitor.days import day_of, read_days
-from ragpin.monitor.drift import Reading, readings
+from ragpin.monitor.drift import Reading, readings, stalled_since, standing
 from ragpin.project.files import write
 from ragpin.project.layout import Project
 from ragpin.project.params import flatten
@@ -31,37 +31,49 @@ COVERAGE_DAYS = 60
 
 
 def drift(path: Path, watch: Watch | None) -> tuple[Drift, dict[str, list[Reading]]]:
-    """The verdict on the latest day, and every day's readings."""
+    """Returns each measure's verdict on its latest day that can be judged, and all readings."""
     days = read_days(path)
     if not (every := readings(days)):
         raise UserError(
             f"{path} has no measures. Each record needs a date, a sample_size and some."
         )
-    latest = [it[-1] for it in every.values() if it[-1].date == days[-1].date]
-    notes = [f"{it.measure}: {it.note}." for it in latest if it.note]
-    notes += [
-        f"{name} has no value since {it[-1].date}."
-        for name, it in every.items()
-        if it[-1] not in latest
-    ]
+    shown, notes = [], []
+    for name, series in every.items():
+        last, judged = series[-1], standing(series, days)
+        reading = judged or last
+        if last.date < days[-1].date:
+            notes.append(f"{name} has no value since {last.date}.")
+        if reading is not last:
+            notes.append(f"{name}: on {last.date} {last.note}, so {reading.date} is shown.")
+        if judged or reading.date == days[-1].date:
+            shown.append(reading)
+            if reading.note:
+                notes.append(f"{name}: {reading.note}.")
     alerts = [
-        Alert(it.measure, kind, _lowest(it, path, watch)) for it in latest for kind in it.alerts
+        Alert(reading.measure, kind, _lowest(reading, path, watch), reading.date)
+        for reading in shown
+        for kind in reading.alerts
     ]
-    return Drift(str(path), days[-1].date, alerts, latest, notes), every
+    dates = [alert.date for alert in alerts] or [reading.date for reading in shown]
+    day = max(dates, default=days[-1].date)
+    return Drift(str(path), stalled_since(every, days), day, alerts, shown, notes), every
 
 
 def _lowest(reading: Reading, path: Path, watch: Watch | None) -> list[Low]:
     if watch is None or path.resolve().parent != watch.records.resolve():
         return []
-    name = reading.measure
-    rows = [row for row in watch.store(path).of(reading.date) if row.measures.get(name, 1) < 1]
-    worst = {
-        row.query: row for row in sorted(rows, key=lambda row: row.measures[name], reverse=True)
-    }
-    return [
-        Low(row.query, row.measures[name], row.reasons.get(name) or " ".join(row.reasons.values()))
-        for row in sorted(worst.values(), key=lambda row: row.measures[name])[:LOWEST_SHOWN]
-    ]
+    name, lows = reading.measure, []
+    for row in watch.store(path).of(reading.date):
+        if name in row.missed:
+            lacking = "answer" if name.startswith("answer.") else "hits"
+            lows.append(Low(row.query, 0.0, f"The log has no {lacking} for it."))
+        elif row.measures.get(name, 1) < 1:
+            reason = row.reasons.get(name) or " ".join(row.reasons.values())
+            lows.append(Low(row.query, row.measures[name], reason))
+    worst: dict[str, Low] = {}
+    for low in sorted(lows, key=lambda low: low.score):
+        worst.setdefault(low.query, low)
+    return list(worst.values())[:LOWEST_SHOWN]
 
 
 def reset(path: Path, reason: str) -> date:
