@@ -97,6 +97,8 @@ BAD_REPLIES = {
     "null": (said(None), "empty"),
     "out of range": (said(VALID.replace(": 1}", ": 5}")), "does not fit"),
     "a claim skipped": (said(VALID.replace("claim_1", "claim_2")), "does not fit"),
+    "a claim not sent": (said(json.dumps(json.loads(VALID) | {"claim_2": SUPPORTED})), "claim_2"),
+    "a claim twice": (said(f'{VALID[:-1]}, "claim_1": {json.dumps(SUPPORTED)}}}'), "twice"),
     "repetition": (said(VALID * 20), "not JSON"),
     "only a draft": (said(f"<think>```json\n{VALID}\n```</think>"), "not JSON"),
     "unfinished thinking": (said(f"<think>```json\n{VALID}\n```"), "not JSON"),
@@ -114,6 +116,53 @@ def test_a_bad_reply_is_unscored_and_only_it_is_asked_for_again(model, reply, pr
     assert (bad.faithfulness, bad.relevance, good.problem) == (None, None, "")
     assert not any(it.problem for it in model.judge(2))
     assert len(model.bodies) == 3
+
+
+LONG = f"{FACT} " * 1000  # 6,000 words
+
+
+def judged_with(model, context, usage):
+    model.script = lambda data: (200, said(VALID)[1] | {"usage": usage})
+    return model.judge([Case("q", "How long?", [context], FACT)])[0]
+
+
+@pytest.mark.parametrize(
+    ("context", "read"),
+    [(LONG, 3000), (LONG[:18_000], 4096), (LONG[:18_000], 4095), ("备份保留三十天。" * 2000, 3000)],
+    ids=["far fewer", "a full context", "one token less", "Chinese"],
+)
+def test_a_prompt_that_the_server_cut_is_unscored_and_not_cached(model, context, read):
+    verdict = judged_with(model, context, {"prompt_tokens": read})
+    assert f"cut the prompt to {read:,} tokens" in verdict.problem
+    assert verdict.faithfulness is None
+    assert judged_with(model, context, {"prompt_tokens": 12_000}).faithfulness.score == 1
+
+
+WHOLE_PROMPTS = {
+    "no usage": (LONG, None),
+    "no count": (LONG, {"prompt_tokens": None}),
+    "a placeholder": (LONG, {"prompt_tokens": 0}),
+    "a cache that is not reported": (LONG, {"prompt_tokens": 40}),
+    "cached": (LONG, {"prompt_tokens": 900, "prompt_tokens_details": {"cached_tokens": 7000}}),
+    "read from a cache": (LONG, {"prompt_tokens": 900, "cache_read_input_tokens": 7000}),
+    "written to a cache": (LONG, {"prompt_tokens": 900, "cache_creation_input_tokens": 7000}),
+    "Chinese": ("备份保留三十天。" * 500, {"prompt_tokens": 2500}),
+    "Hindi": ("बैकअप तीस दिनों तक रखे जाते हैं। " * 500, {"prompt_tokens": 4000}),
+    "padding": (f"| a{' ' * 200}| {'-' * 200} {'_' * 200} |\n" * 100, {"prompt_tokens": 1500}),
+}
+
+
+@pytest.mark.parametrize(("context", "usage"), WHOLE_PROMPTS.values(), ids=WHOLE_PROMPTS)
+def test_a_whole_prompt_is_not_taken_for_a_cut_one(model, context, usage):
+    assert judged_with(model, context, usage).faithfulness.score == 1
+
+
+def test_a_whole_prompt_that_happens_to_fill_a_context_is_scored(model):
+    model.then(*[(200, said(VALID)[1] | {"usage": {"prompt_tokens": n}}) for n in (4096, 4102)])
+    cases = [Case("q", "How long?", [LONG[:15_000]], FACT)]
+    assert model.judge(cases)[0].faithfulness.score == model.judge(cases)[0].relevance.score == 1
+    first, second = (body["messages"][0]["content"] for body in model.bodies)
+    assert len(second.split()) > len(first.split()) + 1
 
 
 def test_a_hang_is_unscored(model):

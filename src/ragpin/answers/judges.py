@@ -106,9 +106,9 @@ def _prompt(case: Case) -> Prompt[Any]:
 
 @cache
 def _shape(names: tuple[str, ...]) -> type[msgspec.Struct]:
-    return msgspec.defstruct(
-        "Judged", [*((name, _Claim) for name in names), ("relevance", _Relevance)]
-    )
+    """A verdict on a claim that was not sent shows that the judge numbered them its own way."""
+    fields = [*((name, _Claim) for name in names), ("relevance", _Relevance)]
+    return msgspec.defstruct("Judged", fields, forbid_unknown_fields=True)
 
 
 def _verdict(key: str, case: Case, reply: Reply[Any]) -> Verdict:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,7 @@ from ragpin.llm.cache import Cache
 from ragpin.llm.replies import Prompt, Reply, read_content, read_reply
 from ragpin.llm.server import CHARS_PER_TOKEN, DEFAULT_URL, connect, explained
 from ragpin.llm.settings import ModelSettings
+from ragpin.llm.usage import falls_short, fills_context, reported
 from ragpin.progress import log, track
 from ragpin.text.digest import digest
 from ragpin.text.wording import count, excerpt
@@ -29,6 +31,8 @@ MOST_FAILURES_IN_A_ROW = 5
 NO_CALLS = "RAGPIN_NO_CALLS"
 # A shorter key is a placeholder such as "ollama", which a reply may hold as a word.
 SHORTEST_SECRET = 12
+# A whole prompt's count of tokens grows by this sentence, and a cut one's does not.
+PADDING = "\nRead the whole message."
 
 
 class Estimate(Exception):
@@ -147,12 +151,18 @@ class Client:
         with self._lock:
             self._failures, self._has_replied = 0, True
             self.spent["calls"] += 1
-            for ours, theirs in (
-                ("input tokens", "prompt_tokens"),
-                ("output tokens", "completion_tokens"),
-            ):
-                if isinstance(usage, dict) and isinstance(usage.get(theirs), int):
-                    self.spent[ours] += usage[theirs]
+            for ours, theirs in (("input", "prompt"), ("output", "completion")):
+                if used := reported(usage, f"{theirs}_tokens"):
+                    self.spent[f"{ours} tokens"] += used
+        is_short, is_full = falls_short(prompt.data, usage), fills_context(usage)
+        if is_full and not is_short and not prompt.instructions.endswith(PADDING):
+            return self._call(client, replace(prompt, instructions=prompt.instructions + PADDING))
+        if is_short or is_full:
+            read = reported(usage, "prompt_tokens")
+            return Reply(
+                problem=f"the server cut the prompt to {read:,} tokens; "
+                "raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)"
+            )
         return read_reply(body, prompt.shape)
 
     def _request(self, prompt: Prompt[T]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Asking for JSON of a given shape, and reading what comes back."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -76,9 +77,17 @@ def read_content(content: str, shape: type[T]) -> Reply[T]:
     fenced = re.search(r"```(?:json)?(.*)```", after_thinking, re.DOTALL | re.IGNORECASE)
     for candidate in (content, after_thinking, fenced[1] if fenced else ""):
         try:
-            return Reply(msgspec.json.decode(candidate, type=shape), raw=content)
+            value = msgspec.json.decode(candidate, type=shape)
+            json.loads(candidate, object_pairs_hook=_refuse_repeats)
+            return Reply(value, raw=content)
         except msgspec.ValidationError as error:
             problem = f"the reply does not fit: {error}"  # or thinking began with a number
         except msgspec.DecodeError:
             continue
     return Reply(problem=problem, raw=content)
+
+
+def _refuse_repeats(fields: list[tuple[str, Any]]) -> None:
+    """Of two verdicts on one claim, a decoder would keep the last in silence."""
+    if len(dict(fields)) < len(fields):
+        raise msgspec.ValidationError("it gives a field twice")
