@@ -25,7 +25,9 @@ def test_a_model_in_a_folder_is_part_of_the_fingerprint(repo):
     shutil.copytree(Embedder(IndexSettings("dense"), Cache(None)).encoder.folder, repo / "model")
     repo.set(index={"kind": "dense", "model": "model"}, synth__kind="none")
     repo.dvc("repro")
-    assert "stale" not in repo.ragpin("gate", expect=None).stdout
+    assert repo.metrics()["doc"]["mrr@10"] >= 0.97  # measured: 0.982
+    repo.ragpin("accept", "--reason", "A dense index")
+    repo.ragpin("gate")
     repo.edit("model/config.json", "{", "{ ")
     assert "stale" in repo.ragpin("gate", expect=2).stdout
     assert "Running stage 'index'" in repo.dvc("repro")
@@ -40,7 +42,7 @@ def test_hybrid_on_covid_qa(datasets, tmp_path):
     )
     repo = Repo(tmp_path)
     repo.ragpin("init", *inputs, "--set", "index.kind=hybrid")
-    assert repo.metrics()["context"]["recall"] >= 0.76
+    assert repo.metrics()["context"]["recall"] >= 0.775  # measured: 0.784
     assert (
         len(read_jsonl(repo / "metrics/retrieval.queries.jsonl")[0]["inputs"]["model revision"])
         == 40

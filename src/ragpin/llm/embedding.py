@@ -8,7 +8,8 @@ import numpy as np
 from ragpin.errors import UserError
 from ragpin.llm.cache import Cache
 from ragpin.llm.encoder_settings import EmbeddingSettings
-from ragpin.llm.encoders import Encoder, Vectors, encoder_for
+from ragpin.llm.encoders import Encoder, encoder_for
+from ragpin.llm.onnx_model import Vectors
 from ragpin.progress import log
 from ragpin.shards import batched, run_locally, run_shards
 from ragpin.text.digest import digest
@@ -30,7 +31,7 @@ class Embedder:
         model = digest(
             [settings.base_url, settings.model_name, encoder.revision, settings.max_tokens]
         )
-        keys = [model + digest(text) for text in texts]
+        keys = [model + encoder.method + digest(text) for text in texts]
         stored = self.cache.get(set(keys))
         missing = list(
             {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}.items()

@@ -1,29 +1,30 @@
 """Turning texts into vectors: an ONNX model on the CPU, or a server."""
 
-import json
 import threading
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ragpin.errors import UserError, needs_extra
-from ragpin.llm.encoder_settings import MINILM, EmbeddingSettings
+from ragpin.errors import UserError
+from ragpin.llm.encoder_settings import DEFAULT_MODEL, EmbeddingSettings
 from ragpin.llm.hub import model_folder
+from ragpin.llm.onnx_model import WEIGHTS, OnnxModel, Vectors
+from ragpin.llm.recipe import read_recipe
 from ragpin.llm.server import CHARS_PER_TOKEN, connect, explained
 from ragpin.text.digest import digest
 
-Vectors = NDArray[np.float32]
-
-WEIGHTS = "**/model.onnx"
-_FILES = ["onnx/model.onnx", "model.onnx", "*.json", "onnx/model.onnx_data"]
-_MINILM_TOKENS = 256  # as it was trained and as sentence-transformers runs it
+# Large models keep their weights beside the graph, in model.onnx_data or model.onnx.data.
+_FILES = ["*.json", "model.onnx", "model.onnx?data*", "onnx/model.onnx", "onnx/model.onnx?data*"]
 
 
 class Encoder(Protocol):
     batch_size: int
+    query_prompt: str
+    passage_prompt: str
+    method: str
+    """A hash of how the model is run. Vectors that were stored under another are not reused."""
 
     @property
     def revision(self) -> str: ...
@@ -38,13 +39,17 @@ def encoder_for(settings: EmbeddingSettings) -> Encoder:
 
 
 class OnnxEncoder:
-    """Runs each text alone and on one thread, so its vector depends on nothing but itself."""
-
     batch_size = 8
+    _loading = threading.Lock()
 
     def __init__(self, settings: EmbeddingSettings) -> None:
         self.settings = settings
         self.folder = model_folder(settings.model_name, settings.revision, _FILES, WEIGHTS)
+        self.recipe = recipe = read_recipe(self.folder, settings)
+        self.query_prompt, self.passage_prompt = recipe.query_prompt, recipe.passage_prompt
+        # ragpin 0.1.0 stored no method, and was sure to be right only for the default model.
+        is_default = settings.model_name == DEFAULT_MODEL and not settings.pooling
+        self.method = "" if is_default else digest(recipe)
 
     @cached_property
     def revision(self) -> str:
@@ -55,64 +60,24 @@ class OnnxEncoder:
 
     def encode(self, texts: list[str]) -> tuple[Vectors, list[bool]]:
         with self._loading:
-            tokenizer, session, first_token = self._model
-        vectors, cut = [], []
-        for text in texts:
-            tokens = tokenizer.encode(text)
-            ids = np.array([tokens.ids], np.int64)
-            feed = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": ids * 0,
-            }
-            states = session.run(None, {it.name: feed[it.name] for it in session.get_inputs()})[0][
-                0
-            ]
-            vectors.append(
-                states if states.ndim == 1 else states[0] if first_token else states.mean(0)
-            )
-            cut.append(bool(tokens.overflowing))
-        return np.array(vectors, np.float32), cut
-
-    _loading = threading.Lock()
+            model = self._model
+        vectors, cut = zip(*map(model.embed, texts), strict=True)
+        return np.array(vectors, np.float32), list(cut)
 
     @cached_property
-    def _model(self) -> tuple[Any, Any, bool]:
-        with needs_extra("dense"):
-            import onnxruntime
-            from tokenizers import Tokenizer
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        try:
-            tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
-            weights = min(self.folder.glob(WEIGHTS))
-            session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-        except Exception as error:  # both raise plain exceptions
-            raise UserError(f"The model in {self.folder} cannot be loaded: {error}") from None
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self._max_tokens())
-        return tokenizer, session, self._config("1_Pooling/config.json", "pooling_mode_cls_token")
-
-    def _max_tokens(self) -> int:
-        return (
-            self.settings.max_tokens
-            or self._config("sentence_bert_config.json", "max_seq_length")
-            or (
-                _MINILM_TOKENS if MINILM in str(self._config("config.json", "_name_or_path")) else 0
-            )
-            or min(self._config("config.json", "max_position_embeddings") or 512, 512)
-        )
-
-    def _config(self, name: str, key: str) -> Any:
-        path = self.folder / name
-        return json.loads(path.read_bytes()).get(key) if path.exists() else None
+    def _model(self) -> OnnxModel:
+        return OnnxModel(self.settings.model_name, self.folder, self.recipe)
 
 
 class ServerEncoder:
     batch_size = 64
+    query_prompt = passage_prompt = method = ""
 
     def __init__(self, settings: EmbeddingSettings) -> None:
+        if settings.pooling:
+            raise UserError(
+                "With index.base_url the server does the pooling. Remove index.pooling."
+            )
         self.settings = settings
         self.revision = settings.revision or "as served"
 

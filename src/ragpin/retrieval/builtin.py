@@ -54,8 +54,12 @@ def search_index(
         from ragpin.retrieval import dense
 
         embedder = Embedder(settings, cache())
-        if embedder.encoder.revision != index.revision:
-            raise UserError("The model changed since the index was built. Run: dvc repro --force")
+        built_with = index.revision, dense.method_of(index.tables["dense"])
+        if (embedder.encoder.revision, embedder.encoder.method) != built_with:
+            raise UserError(
+                "The model changed since the index was built, or is now run in another way. "
+                "Run: dvc repro --force"
+            )
         rankings.append(dense.search(index.tables["dense"], texts, fetched, settings, embedder))
     return run_of(
         fuse(rankings).best(depth) if len(rankings) > 1 else rankings[0], list(queries), chunks

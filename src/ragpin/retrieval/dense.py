@@ -17,7 +17,8 @@ SCORE_DECIMALS = 5
 
 
 def build(texts: pa.Array, settings: IndexSettings, embedder: Embedder) -> pa.Table:
-    prefix, window = settings.passage_prefix or "", settings.window_chars
+    prefix = _prefix(settings.passage_prefix, embedder.encoder.passage_prompt)
+    window = settings.window_chars
     pieces = [
         (row, prefix + text[start:end])
         for row, text in enumerate(texts.to_pylist())
@@ -32,7 +33,13 @@ def build(texts: pa.Array, settings: IndexSettings, embedder: Embedder) -> pa.Ta
             f"{len(pieces):,}",
         )
     rows = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-    return pa.table({"chunk": [row for row, _ in pieces], "vector": rows})
+    columns = {"chunk": [row for row, _ in pieces], "vector": rows}
+    return pa.table(columns, metadata={"method": embedder.encoder.method})
+
+
+def method_of(index: pa.Table) -> str:
+    """Returns the method of the encoder that built the index."""
+    return str((index.schema.metadata or {}).get(b"method", b"").decode())
 
 
 def search(
@@ -40,7 +47,7 @@ def search(
 ) -> Ranking:
     pieces = index["vector"].combine_chunks().values.to_numpy().reshape(len(index), -1)
     chunks = np.flatnonzero(np.diff(index["chunk"].to_numpy(), prepend=-1))  # their first pieces
-    prefix = settings.query_prefix or ""
+    prefix = _prefix(settings.query_prefix, embedder.encoder.query_prompt)
     vectors, _ = embedder.embed([prefix + query for query in queries])
     if vectors.shape[1] != pieces.shape[1]:
         raise UserError("The model changed since the index was built. Set index.revision.")
@@ -49,6 +56,11 @@ def search(
     return Ranking.join(
         list(run_shards(_top, (pieces, chunks, depth), shards, "Searching batches"))
     )
+
+
+def _prefix(given: str | None, stated: str) -> str:
+    """A prefix in the params replaces the model's own prompt, even if it is empty."""
+    return stated if given is None else given
 
 
 def _top(index: tuple[np.ndarray, np.ndarray, int], shard: tuple[int, np.ndarray]) -> Ranking:
