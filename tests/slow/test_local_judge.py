@@ -35,5 +35,10 @@ def test_calibrate_on_a_tenth_of_mtrag(datasets, tmp_path, monkeypatch):
     found = json.loads(
         Repo(tmp_path).ragpin("calibrate", "rated.jsonl", "--judge", "local", "--json").stdout
     )
-    low, high = found["faithfulness"]["intervals"]["auc"]
-    assert 0.5 < low < found["faithfulness"]["auc"] < high
+    # Measured on 47 answers: an AUC of 0.897 (0.777 to 0.973), and a correlation of 0.733.
+    faithfulness = found["faithfulness"]
+    low, high = faithfulness["intervals"]["auc"]
+    assert faithfulness["n"] == 47
+    assert faithfulness["auc"] >= 0.87
+    assert faithfulness["spearman"] >= 0.7
+    assert 0.75 <= low < faithfulness["auc"] < high
