@@ -46,6 +46,7 @@ def main(folder):
             for question in ("zyzzyva", "zyzzyva zyzzyva"):
                 page.fill("#query", question)
                 timed(page, "search", "Enter")
+                page.keyboard.press("Escape")
                 timed(page, "open 1 MB", "o")
                 page.evaluate(SELECT)
                 timed(page, "save", "Enter")

@@ -78,7 +78,8 @@ def question_blocks(resolver: Resolver, it: Resolution, most_options: int) -> It
     old = it.anchor.surroundings if it.anchor else None
     context = f"…{old.prefix} »{old.sentence}« {old.suffix}…" if old else ""
     quote = f" “{excerpt(it.label.quote, 300)}”" if it.label.quote else ""
-    lines = [f"Why: {it.finding.reason}", f"Old: {it.label.doc_id}{quote}", context]
+    judged = "" if it.label.grade else ", judged not relevant"
+    lines = [f"Why: {it.finding.reason}", f"Old: {it.label.doc_id}{quote}{judged}", context]
     yield Bullets([line for line in lines if line])
     for number, place in enumerate(it.finding.places[:most_options], 1):
         new = option(resolver, it, place)
