@@ -37,8 +37,7 @@ stages:
       - data/build/corpus.snapshot.jsonl
     outs:
       - evals/synthetic.jsonl: {cache: false, persist: true}
-      - data/build/synthetic.inputs.jsonl
-
+      - data/build/generated.jsonl
   labels:
     cmd: ragpin stage labels
     params: [labels]
@@ -47,9 +46,9 @@ stages:
       - ${labels.evalset}
       - evals/labels.lock.jsonl
       - evals/synthetic.jsonl
-      - data/build/synthetic.inputs.jsonl
       - data/build/corpus.snapshot.jsonl
       - data/build/chunks.parquet
+      - data/build/generated.jsonl
     outs:
       - data/build/queries.jsonl
       - data/build/labels.jsonl
@@ -59,8 +58,6 @@ stages:
     params: [retriever]
     deps:
       - ${code}
-      - ${retriever.code}
-      - data/build/corpus.snapshot.jsonl
       - data/build/chunks.parquet
       - data/build/index
       - data/build/queries.jsonl
@@ -80,8 +77,7 @@ stages:
       - metrics/retrieval.json: {cache: false}
     plots:
       - metrics/plots/recall_by_k.csv: {cache: false, x: k, y: recall, title: Recall by k}
-      - metrics/plots/context_recall_by_size.csv:
-          {cache: false, x: chars, y: recall, title: Context recall by size}
+      - metrics/plots/context_recall_by_size.csv: {cache: false, x: chars, y: recall, title: Context recall by size}
 
   answer:
     cmd: ragpin stage answer

@@ -26,8 +26,6 @@ labels:
 retriever:
   kind: builtin # builtin | python | command | http | run
   depth: 100
-  # The file or folder whose change reruns your own retriever. DVC needs the key for every kind.
-  code: src/ragpin
 
 # What your application puts in its prompt; null lifts a limit.
 context:

@@ -21,7 +21,7 @@ from ragpin.corpus.readers import read_corpus
 from ragpin.corpus.settings import ChunkSettings
 from ragpin.gate.pin import pin
 from ragpin.gate.rules import Rules
-from ragpin.gate.verdict import Base, decide
+from ragpin.gate.verdict import Reference, decide
 from ragpin.labels.evalset import read_queries
 from ragpin.labels.truths import truths_of
 from ragpin.measures.diagnosis import query_results
@@ -81,7 +81,9 @@ def score(
 
 def verdicts(before, after):
     """Whether ragpin's gate fails the change, and whether two simpler rules would."""
-    verdict = decide(after, Rules(), pin(before, Rules(), "base", None), Base("main", None, False))
+    verdict = decide(
+        after, Rules(), pin(before, Rules(), "base", None), Reference("main", None, False)
+    )
     changes = {change.measure: change for change in verdict.binding[0].changes}
     return {
         "gate": verdict.outcome != "pass",

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from ragpin.answers.calibration import read_ratings
 from ragpin.answers.local import MODEL_WEIGHT, faithfulness, weigh_claims
-from ragpin.llm.cache import Cache
+from ragpin.formats.cache import Cache
 
 WEIGHTS = sorted({0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1, MODEL_WEIGHT})
 

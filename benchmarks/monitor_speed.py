@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 
+from ragpin.commands.monitor import known_answers
 from ragpin.monitor.example import example_log
+from ragpin.pipeline.runner import Runner
 from ragpin.project.layout import Project
-from ragpin.workflows.monitor import known_answers
-from ragpin.workflows.workspace import Workspace
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(
             ["ragpin", "init", folder, "--example", "--no-run"], check=True, capture_output=True
         )
-        known, log = known_answers(Workspace(Project(Path(folder)))), Path(folder, "log.jsonl")
+        known, log = known_answers(Runner(Project(Path(folder)))), Path(folder, "log.jsonl")
         with log.open("wb") as file:
             file.writelines(
                 msgspec.json.encode(row) + b"\n" for row in example_log(known, 40, 25_000, 0)

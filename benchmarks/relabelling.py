@@ -2,13 +2,13 @@
 
 from ragpin.corpus.chunks import ChunkMap, chunk_corpus
 from ragpin.corpus.settings import ChunkSettings
+from ragpin.formats.records import Record
 from ragpin.labels.evalset import parse_queries
 from ragpin.labels.lock import Lock
 from ragpin.labels.migration import Migration
-from ragpin.labels.pages import pages_of
 from ragpin.labels.resolve import Resolver
-from ragpin.project.locks import decode_lock, encode_lock
-from ragpin.text.records import Record
+from ragpin.locate.pages import pages_of
+from ragpin.project.label_lock import decode_lock, encode_lock
 
 
 def migration(corpus, rows, lock=None, chunker=None):

@@ -16,9 +16,12 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 
 from ragpin.cli import main
-from ragpin.workflows.stages import STAGES
+from ragpin.errors import UserError
+from ragpin.pipeline import dvc_yaml
+from ragpin.project.layout import Project
 
 CHECKOUT = Path(__file__).parents[1]
+STAGES = "code snapshot chunk index synth labels retrieve score answer judge".split()  # noqa: SIM905
 TREC_NAMES = {
     "map": "map",
     "mrr": "recip_rank",
@@ -112,14 +115,17 @@ class Repo:
         assert result.exit_code == expect, result.output
         return result
 
-    def set(self, **params):
+    def set(self, sync=True, **params):
         """`chunk__size=400` sets chunk.size; a dict is merged into its section."""
         yaml = YAML()
         values = yaml.load(self / "params.yaml")
         for key, value in params.items():
             section, _, name = key.partition("__")
-            values[section].update({name: value} if name else value)
+            values.setdefault(section, {}).update({name: value} if name else value)
         yaml.dump(values, self / "params.yaml")
+        if sync:
+            with contextlib.suppress(UserError):  # a test of bad params looks at a later message
+                (self / "dvc.yaml").write_text(dvc_yaml.synced(Project(self.root)))
 
     def edit(self, name, old, new):
         text = (self / name).read_text("utf-8")
@@ -168,7 +174,7 @@ def find(query, k):
 def break_queries(repo, numbers):
     """Switch to a retriever that answers the queries of `facts()`, except these."""
     write_files(repo.root, {"broken.py": BROKEN % [f"d{number}.md" for number in numbers]})
-    repo.set(retriever={"kind": "python", "target": "broken:find", "code": "broken.py"})
+    repo.set(retriever={"kind": "python", "target": "broken:find"})
 
 
 def program(name):

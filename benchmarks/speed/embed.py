@@ -10,9 +10,9 @@ MODEL, TOKENS = "all-MiniLM-L6-v2", 256
 
 
 def with_ragpin(texts, _):
-    from ragpin.llm.cache import Cache
-    from ragpin.llm.embedding import Embedder
-    from ragpin.llm.encoder_settings import EmbeddingSettings
+    from ragpin.formats.cache import Cache
+    from ragpin.models.embedding import Embedder
+    from ragpin.models.encoder_settings import EmbeddingSettings
 
     return Embedder(EmbeddingSettings(model=MODEL, max_tokens=TOKENS), Cache(None)).embed(texts)[0]
 

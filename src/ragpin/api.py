@@ -13,16 +13,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ragpin.errors import UserError
+from ragpin.formats import trec
+from ragpin.formats.columns import Columns, known_names
+from ragpin.formats.records import FLAGS, GRADE_FIELDS, Record, as_grade, as_id, field_name, literal
+from ragpin.formats.tables import DELIMITED, kind_of, read_rows
 from ragpin.gate.changes import Change, change_between
 from ragpin.labels.evalset import LABEL_FIELDS, parse_queries
-from ragpin.measures import rankings, trec
+from ragpin.measures import run_files
 from ragpin.measures.arrays import Floats
 from ragpin.measures.names import Measure
 from ragpin.progress import log
 from ragpin.text import wording
-from ragpin.text.columns import Columns, known_names
-from ragpin.text.records import FLAGS, GRADE_FIELDS, Record, as_grade, as_id, field_name, literal
-from ragpin.text.tables import DELIMITED, kind_of, read_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,8 +32,8 @@ Source: TypeAlias = "str | os.PathLike[str] | pa.Table | pd.DataFrame | Mapping[
 """A file, a table, or a mapping from query ID to a list of IDs or to `{ID: grade or score}`."""
 
 DEFAULT_MEASURES = ("ndcg@10", "mrr@10", "recall@5", "recall@100", "map")
-_LABEL_COLUMNS = rankings.ID_COLUMNS | {"grade": GRADE_FIELDS}
-_RUN_COLUMNS = rankings.ID_COLUMNS | rankings.ORDER_COLUMNS
+_LABEL_COLUMNS = run_files.ID_COLUMNS | {"grade": GRADE_FIELDS}
+_RUN_COLUMNS = run_files.ID_COLUMNS | run_files.ORDER_COLUMNS
 _EVALSET_COLUMNS = {name: (name,) for name in (*LABEL_FIELDS, "unanswerable")}
 _TIDY_ID = r"^[!-~]([ -~]*[!-~])?$"
 
@@ -85,7 +86,7 @@ def evaluate(
     if not len(judgements):
         raise UserError(f"{_name(labels)} holds no labels. Check the file.")
     hits = _run(run)
-    query_ids, parts = rankings.match(judgements, hits, _name(run), depth)
+    query_ids, parts = run_files.match(judgements, hits, _name(run), depth)
     if len(hits) and not any(len(judged.item) for _, judged in parts):
         log.warning(
             "%s has no hit that is labelled for its query, so every measure is 0. "
@@ -130,7 +131,7 @@ def _some_ids(table: pa.Table) -> str:
 def _labels(source: Source) -> pa.Table:
     if not isinstance(source, str | os.PathLike):
         return _table(source, "grade")
-    if kind_of(path := Path(source)) not in rankings.ROW_FORMATS:
+    if kind_of(path := Path(source)) not in run_files.ROW_FORMATS:
         return trec.read_qrels(path)
     records = list(read_rows(path, known_names(_LABEL_COLUMNS)))
     evalset = Columns.of(records, _EVALSET_COLUMNS)
@@ -183,9 +184,9 @@ def _list_in(cell: str, place: str) -> object:
 def _run(source: Source) -> pa.Table:
     if not isinstance(source, str | os.PathLike):
         return _table(source, "score")
-    if kind_of(path := Path(source)) not in rankings.ROW_FORMATS:
+    if kind_of(path := Path(source)) not in run_files.ROW_FORMATS:
         return trec.read_run(path)
-    return _table(rankings.read_hits(path), "score")
+    return _table(run_files.read_hits(path), "score")
 
 
 def _table(source: Any, value: str) -> pa.Table:
@@ -205,7 +206,7 @@ def _from_columns(
     cells: dict[str, Any], columns: Columns, value: str, name: str, where: Callable[[int], str]
 ) -> pa.Table:
     found, ids = columns.found, {}
-    for field in rankings.ID_COLUMNS:
+    for field in run_files.ID_COLUMNS:
         if field not in found:
             names = ", ".join([*found.values(), *columns.others])
             raise UserError(f"{name}: every row needs a {field}. The columns are: {names}.")
@@ -224,7 +225,7 @@ def _from_columns(
         given = pc.negate(_numbers(_column(cells[found["rank"]]), where, "rank"))
     else:
         given = -np.arange(size, dtype=float)
-        rankings.warn_of_row_order(name, columns)
+        run_files.warn_of_row_order(name, columns)
     return pa.table(ids | {value: given})
 
 

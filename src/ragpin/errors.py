@@ -9,6 +9,10 @@ class UserError(Exception):
     """Bad input or state. The message names the place and the fix; commands exit with 2."""
 
 
+class Unreachable(UserError):
+    """A model or a service cannot be asked from here: its key is missing, or it does not answer."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     try:

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
+from ragpin.formats.records import Record
 from ragpin.labels.evalset import Label, parse_query, with_labels
-from ragpin.text.records import Record
 
 from support import read_jsonl, write_jsonl
 

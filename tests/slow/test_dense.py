@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from ragpin.llm.cache import Cache
-from ragpin.llm.embedding import Embedder
+from ragpin.formats.cache import Cache
+from ragpin.models.embedding import Embedder
 from ragpin.retrieval.settings import IndexSettings
 
 from support import Repo, read_jsonl

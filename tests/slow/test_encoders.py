@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from ragpin.errors import UserError
-from ragpin.llm.cache import Cache
-from ragpin.llm.embedding import Embedder
+from ragpin.formats.cache import Cache
+from ragpin.models.embedding import Embedder
 from ragpin.retrieval import dense
 from ragpin.retrieval.builtin import build_index, search_index
 from ragpin.retrieval.settings import IndexSettings

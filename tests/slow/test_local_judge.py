@@ -4,7 +4,7 @@ import pytest
 
 from ragpin.answers.cases import GOOD, Case
 from ragpin.answers.local import judge_locally
-from ragpin.llm.cache import Cache
+from ragpin.formats.cache import Cache
 
 from support import Repo, read_jsonl, write_jsonl
 

@@ -13,8 +13,8 @@ import ragpin
 from ragpin.corpus.chunks import ChunkMap, chunk_corpus
 from ragpin.corpus.settings import ChunkSettings
 from ragpin.report import exports
-from ragpin.retrieval.custom import search_file
 from ragpin.retrieval.hits import HitPlacer
+from ragpin.retrieval.own import search_file
 
 from support import TREC_NAMES, Repo, write_files, write_jsonl
 
@@ -125,7 +125,7 @@ def test_exported_ids_match_their_originals(tmp_path):
             assert ragpin.evaluate(labels, run, "mrr").means == {"mrr": 0.5}
     assert ragpin.evaluate(grades, tmp_path / "run").query_ids == list(hits)
     corpus = {doc_id: "text" for docs in hits.values() for doc_id in docs}
-    placer = HitPlacer(corpus, ChunkMap(chunk_corpus(corpus, ChunkSettings(), tmp_path)))
+    placer = HitPlacer(corpus, ChunkMap(chunk_corpus(corpus, ChunkSettings())))
     run = search_file(tmp_path / "run", 5, placer, dict.fromkeys(hits, "?"))
     assert run["doc_id"].to_pylist() == [doc_id for docs in hits.values() for doc_id in docs]
 

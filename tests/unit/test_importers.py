@@ -7,12 +7,12 @@ import pytest
 
 from ragpin.corpus.readers import read_corpus
 from ragpin.errors import UserError
+from ragpin.formats.records import GRADE_FIELDS, Record, listed
 from ragpin.labels.evalset import parse_queries
 from ragpin.labels.importers import import_rows
-from ragpin.labels.importers.finder import Finder
-from ragpin.labels.pages import pages_of
+from ragpin.locate.names import Finder
+from ragpin.locate.pages import pages_of
 from ragpin.report import exports
-from ragpin.text.records import GRADE_FIELDS, Record, listed
 
 from support import write_files, write_jsonl
 

@@ -14,7 +14,7 @@ from ragpin.measures.diagnosis import query_results
 from ragpin.measures.names import RANK_MEASURES, Measure
 from ragpin.measures.scorer import Scorer
 from ragpin.measures.settings import ContextSettings
-from ragpin.measures.truth import Passage, Truth
+from ragpin.measures.truth import Evidence, Truth
 from ragpin.retrieval.runs import SCHEMA
 
 CUTS = (1, 3, 10, 1000, None)
@@ -35,7 +35,7 @@ def random_case(seed):
         for _ in range(chance.randint(1, 4)):
             doc, start = chance.choice(list(DOCS)), chance.randrange(95)
             end, grade = chance.randint(start + 1, 100), chance.randint(0, 3)
-            passage = Passage(doc, start, end, grade, chunks.relevant(doc, start, end))
+            passage = Evidence(doc, start, end, grade, chunks.relevant(doc, start, end))
             evidence += [passage] * chance.randint(1, 2)
             docs[doc] = max(grade, docs.get(doc, 0))
         truths.append(Truth(f"q{number}", "", docs, evidence))
@@ -112,7 +112,7 @@ def test_a_chunk_is_relevant_at_half_of_the_shorter_or_as_the_best(seed):
 
 
 def result_for(rows, truth=None):
-    truth = truth or Truth("q", "", {"a": 1}, [Passage("a", 10, 20, 1, [0])])
+    truth = truth or Truth("q", "", {"a": 1}, [Evidence("a", 10, 20, 1, [0])])
     scorer = Scorer([truth], table(("q", *row) for row in rows))
     measures = ["doc.recall", "chunk.recall", "context.recall"]
     return query_results(scorer, measures, ContextSettings(2, 100))[0]

@@ -4,8 +4,8 @@ import chonkie
 import pytest
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 
-from ragpin.corpus.custom import own_spans
 from ragpin.errors import UserError
+from ragpin.locate.pieces import own_spans
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -3,7 +3,8 @@ import unicodedata
 
 import pytest
 
-from ragpin.text.fold import Folded, fold
+from ragpin.locate.folded import Folded
+from ragpin.text.fold import fold
 from ragpin.text.markup import blank_markup, readable
 from ragpin.text.sentences import sentences
 

@@ -5,7 +5,7 @@ from scipy import stats
 
 from ragpin.gate.pin import pin
 from ragpin.gate.rules import Rules
-from ragpin.gate.verdict import Base, decide
+from ragpin.gate.verdict import Reference, decide
 from ragpin.measures.results import QueryResult, Results
 from ragpin.measures.statistics import holm, paired_t, sensitivity
 
@@ -22,7 +22,7 @@ def results(values, generated=(), size=800, tags=lambda n: []):
 
 def verdict(before, after, **rules):
     rules = Rules((MEASURE,), **rules)
-    return decide(after, rules, pin(before, rules, "why", None), Base("main", before, False))
+    return decide(after, rules, pin(before, rules, "why", None), Reference("main", before, False))
 
 
 def lose(number, of):

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Callable
 from itertools import islice
-from pathlib import Path
 
 import msgspec
 
+from ragpin.adapters.asking import ask_all
+from ragpin.adapters.requests import Home, Memory, Request
 from ragpin.answers.cases import Answer, Case
 from ragpin.answers.claims import ABSTENTION
 from ragpin.answers.settings import AnswerSettings
 from ragpin.answers.support import Context
+from ragpin.calls.pool import Unusable
 from ragpin.errors import UserError
-from ragpin.external.settings import Request
-from ragpin.llm.client import Client
-from ragpin.llm.replies import Prompt, record
+from ragpin.models.client import Client
+from ragpin.models.replies import Prompt, record
+from ragpin.models.reuse import reuse_or_ask
 from ragpin.shards import map_in_processes
 from ragpin.text.digest import digest
 from ragpin.text.wording import excerpt
@@ -41,45 +43,50 @@ class _Answered(msgspec.Struct):
 
 def answer_all(
     cases: list[Case],
-    settings: AnswerSettings,
-    client: Callable[[], Client],
+    keys: list[str],
+    ask: Callable[[list[Case]], list[Answer]],
     stored: list[Answer],
-    source: str,
-    cwd: Path,
 ) -> list[Answer]:
-    """`source` is the prompt, or a hash of the team's code. Rows that may have cost are reused."""
-    keys = answer_keys(cases, settings, source)
-    if settings.kind == "extractive":
-        texts = map_in_processes(extract, cases, CASES_PER_SHARD, "Answering batches")
-        return [Answer(VERSION, case.id, *it) for case, *it in zip(cases, keys, texts, strict=True)]
-    rows = {row.key: row for row in stored}
-    by_key = dict(zip(keys, cases, strict=True))
-    new = {key: case for key, case in by_key.items() if key not in rows}
-    if settings.kind == "llm":
-        failed = {key: case for key, case in by_key.items() if key in rows and rows[key].problem}
-        model = client()
-        for batch, ask in ((new, model.ask), (failed, model.ask_again)):
-            for key, reply in zip(
-                batch, ask([_prompt(source, it) for it in batch.values()]), strict=True
-            ):
-                if reply:
-                    rows[key] = Answer(
-                        VERSION, "", key, reply.value.answer if reply.value else None, reply.problem
-                    )
-    elif new:
-        rows |= {
-            key: Answer(VERSION, "", key, it)
-            for key, it in _own(new, settings, client(), cwd).items()
-        }
+    """Return a row for each case, from `stored` where one has its key."""
+    wanted = dict(zip(keys, cases, strict=True))
+    rows = reuse_or_ask(wanted, {row.key: row for row in stored}, ask)
     return [
-        msgspec.structs.replace(rows[key], id=case.id)
+        msgspec.structs.replace(rows[key], id=case.id, key=key)
         for case, key in zip(cases, keys, strict=True)
     ]
 
 
 def answer_keys(cases: list[Case], settings: AnswerSettings, source: str) -> list[str]:
+    """Hash all that each answer is made from. `source` is the prompt, or a hash of the code."""
     made_with = digest([settings.identity, settings.target, settings.cmd, settings.url, source])
     return [digest([made_with, case.query, case.contexts]) for case in cases]
+
+
+def ask_extractor(cases: list[Case]) -> list[Answer]:
+    texts = map_in_processes(extract, cases, CASES_PER_SHARD, "Answering batches")
+    return [Answer(VERSION, "", "", text) for text in texts]
+
+
+def ask_model(client: Client, template: str, cases: list[Case]) -> list[Answer]:
+    return [
+        Answer(VERSION, "", "", problem=reply.problem)
+        if isinstance(reply, Unusable)
+        else Answer(VERSION, "", "", reply.answer)
+        for reply in client.ask([_prompt(template, case) for case in cases])
+    ]
+
+
+def ask_own(
+    settings: AnswerSettings, home: Home, memory: Memory | None, cases: list[Case]
+) -> list[Answer]:
+    requests = [
+        Request(
+            f"The answerer failed on query {case.id} ({excerpt(case.query)!r})",
+            {"query": case.query, "contexts": case.contexts},
+        )
+        for case in cases
+    ]
+    return ask_all(settings, requests, _own_answer, home, memory)
 
 
 def extract(case: Case) -> str:
@@ -107,33 +114,9 @@ def _prompt(template: str, case: Case) -> Prompt[_Answered]:
     return Prompt("Do as the user asks.", filled, record(answer={"type": "string"}), _Answered)
 
 
-def _own(
-    cases: dict[str, Case], settings: AnswerSettings, client: Client, cwd: Path
-) -> dict[str, str]:
-    """Answers are cached as they arrive, since the team's code may be paying for them."""
-    from ragpin.external.calls import call_all
-
-    answers = {key: it.decode() for key, it in client.cache.get(cases).items()}
-    requests = {
-        key: Request(
-            f"The answerer failed on query {it.id} ({excerpt(it.query)!r})",
-            {"query": it.query, "contexts": it.contexts},
-            key=key,
-        )
-        for key, it in cases.items()
-        if key not in answers
-    }
-
-    def read(request: Request, reply: object) -> str:
-        answer = reply.get("answer") if isinstance(reply, dict) else reply
-        if not isinstance(answer, str):
-            raise UserError(
-                f'it returned {excerpt(repr(reply))}. Return a string, or {{"answer": …}}.'
-            )
-        encoded = answer.encode(errors="replace")  # JSON can hold half a surrogate pair
-        client.cache.put({request.key: encoded})
-        return encoded.decode()
-
-    return answers | dict(
-        zip(requests, call_all(settings, list(requests.values()), read, cwd), strict=True)
-    )
+def _own_answer(reply: object) -> Answer:
+    answer = reply.get("answer") if isinstance(reply, dict) else reply
+    if not isinstance(answer, str):
+        raise UserError(f'it returned {excerpt(repr(reply))}. Return a string, or {{"answer": …}}.')
+    # JSON can hold half a surrogate pair, which UTF-8 cannot.
+    return Answer(VERSION, "", "", answer.encode(errors="replace").decode())

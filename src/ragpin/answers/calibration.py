@@ -8,13 +8,14 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ragpin.answers.cases import GOOD, Case, Score, Verdict
+from ragpin.answers.cases import GOOD, Case, Judgement, Score
 from ragpin.errors import UserError
+from ragpin.formats.columns import Columns
+from ragpin.formats.records import listed
+from ragpin.formats.tables import read_rows
 from ragpin.measures.arrays import Floats
-from ragpin.text.records import field_name, listed
-from ragpin.text.tables import read_rows
+from ragpin.measures.names import JUDGED
 
-MEASURES = ("faithfulness", "relevance")
 RESAMPLES = 1000
 MOST_DISAGREEMENTS = 5
 
@@ -48,21 +49,20 @@ class Agreement(msgspec.Struct):
 
 def read_ratings(path: Path) -> list[Rated]:
     rated = []
-    for place, _, row in read_rows(path, ["query", "contexts", "answer", *MEASURES]):
-        fields = {field_name(name): value for name, value in row.items()}
+    aliases = {name: [name] for name in ("query", "contexts", "answer", *JUDGED, "group")}
+    for place, _, row in read_rows(path, list(aliases)):
+        fields = Columns(row, aliases).fields(row)
         for needed in ("query", "contexts", "answer"):
             if fields.get(needed) is None:
                 raise UserError(f"{place}: the field {needed!r} is missing. Add it.")
         human = {
-            it: _score(fields[it], place, it) for it in MEASURES if fields.get(it) not in (None, "")
+            it: _score(fields[it], place, it) for it in JUDGED if fields.get(it) not in (None, "")
         }
         contexts = [str(it) for it in listed(fields["contexts"], "") if it]
         case = Case(place, str(fields["query"]), contexts, str(fields["answer"]))
         rated += [Rated(case, human, str(fields.get("group") or place))] if human else []
     if not rated:
-        raise UserError(
-            f"{path} has no scores. Add a column faithfulness or relevance, from 0 to 1."
-        )
+        raise UserError(f"{path} has no scores. Add a column {' or '.join(JUDGED)}, from 0 to 1.")
     return rated
 
 
@@ -81,12 +81,12 @@ def _score(value: object, place: str, measure: str) -> float:
     return score
 
 
-def agreement(measure: str, rated: list[Rated], verdicts: list[Verdict]) -> Agreement | None:
+def agreement(measure: str, rated: list[Rated], verdicts: list[Judgement]) -> Agreement | None:
     """Over the answers that both scored. Intervals come from resampling whole groups."""
     both: list[tuple[Rated, Score]] = [
         (it, score)
         for it, verdict in zip(rated, verdicts, strict=True)
-        if measure in it.human and (score := getattr(verdict, measure))
+        if measure in it.human and (score := verdict.scores.get(measure))
     ]
     if not both:
         return None

@@ -1,10 +1,14 @@
 """What answerers and judges are given, and what they give back."""
 
+from typing import Any, Self
+
 import msgspec
 
 from ragpin.errors import UserError
 
 MOST_UNSCORED = 0.05
+# Without a model's key, a change that leaves most answers as they were can still be judged.
+MOST_UNASKED = 0.5
 # From here up, a judge's score calls an answer good.
 GOOD = 0.75
 
@@ -33,23 +37,38 @@ class Score(msgspec.Struct):
     reason: str
 
 
-class Verdict(msgspec.Struct, omit_defaults=True):
-    """A committed row. With a `problem` it is unscored: neither 0 nor 1."""
+class Judgement(msgspec.Struct, omit_defaults=True):
+    """A judge's scores for one answer. With a `problem` it is unscored: neither 0 nor 1."""
 
     version: int
     id: str
     key: str
-    faithfulness: Score | None = None
-    relevance: Score | None = None
+    scores: dict[str, Score] = {}
+    """By the name of a judged measure."""
     abstained: bool = False
     problem: str = ""
     raw: str = ""
 
+    def row(self) -> dict[str, Any]:
+        """Return it as it is stored, with each score as a field of its own."""
+        fields = msgspec.to_builtins(self)
+        scores = fields.pop("scores", {})
+        return fields | scores
 
-def refuse_if_many_failed(problems: dict[str, str], total: int, what: str) -> None:
-    if len(problems) > MOST_UNSCORED * total:
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> Self:
+        scores = {name: value for name, value in row.items() if isinstance(value, dict)}
+        return msgspec.convert(row | {"scores": scores}, cls)
+
+
+def refuse_if_many_failed(
+    problems: dict[str, str], total: int, what: str, without_model: bool = False
+) -> None:
+    most = MOST_UNASKED if without_model else MOST_UNSCORED
+    if len(problems) > most * total:
         name, problem = next(iter(problems.items()))
         raise UserError(
-            f"{len(problems):,} of {total:,} {what}, which is over {MOST_UNSCORED:.0%}. "
-            f"For {name}: {problem}. Valid replies are kept; another run asks only for these."
+            f"{len(problems):,} of {total:,} {what}, which is over {most:.0%}. "
+            f"For {name}: {problem.rstrip('.')}. "
+            "Valid replies are kept; another run asks only for these."
         )

@@ -8,10 +8,10 @@ from ragpin.answers.cases import GOOD, Case, Score
 from ragpin.answers.claims import claims
 from ragpin.answers.support import Context
 from ragpin.errors import needs_extra
-from ragpin.llm.cache import Cache
-from ragpin.llm.embedding import Embedder
-from ragpin.llm.encoder_settings import EmbeddingSettings
-from ragpin.llm.hub import model_folder
+from ragpin.formats.cache import Cache
+from ragpin.models.embedding import Embedder
+from ragpin.models.encoder_settings import EmbeddingSettings
+from ragpin.models.hub import model_folder
 from ragpin.progress import track
 from ragpin.text.digest import digest
 from ragpin.text.wording import excerpt
@@ -41,9 +41,10 @@ class Claim(NamedTuple):
         return blend * (CONTRADICTED if self.contradiction else 1)
 
 
-def judge_locally(cases: list[Case], model: str | None, cache: Cache) -> list[tuple[Score, Score]]:
-    faithful = map(faithfulness, weigh_claims(cases, model, cache))
-    return list(zip(faithful, _relevance(cases, cache), strict=True))
+def judge_locally(cases: list[Case], model: str | None, cache: Cache) -> list[dict[str, Score]]:
+    """Return each case's scores, by the name of their measure."""
+    weighed = zip(weigh_claims(cases, model, cache), _relevance(cases, cache), strict=True)
+    return [{"faithfulness": faithfulness(found), "relevance": score} for found, score in weighed]
 
 
 def weigh_claims(cases: list[Case], model: str | None, cache: Cache) -> list[list[Claim]]:

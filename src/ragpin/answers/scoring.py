@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 
-from ragpin.answers.cases import Case, Verdict
+from ragpin.answers.cases import Case, Judgement
 from ragpin.answers.claims import claims
 from ragpin.measures.results import DECIMALS, QueryResult
 from ragpin.measures.truth import Truth
@@ -15,7 +15,7 @@ from ragpin.text.words import topic_words, words
 ANSWERS_PER_SHARD = 1000
 _ARTICLES = ("a", "an", "the")
 
-Scored = tuple[Case, Truth, Verdict | None]
+Scored = tuple[Case, Truth, Judgement | None]
 
 
 def answer_results(scored: list[Scored]) -> list[QueryResult]:
@@ -37,7 +37,7 @@ def _answer_result(scored: Scored) -> QueryResult:
     )
 
 
-def answer_measures(case: Case, truth: Truth | None, verdict: Verdict | None) -> dict[str, float]:
+def answer_measures(case: Case, truth: Truth | None, verdict: Judgement | None) -> dict[str, float]:
     answer = case.answer or ""
     stated, measures = claims(answer), {}
     if truth and truth.unanswerable:
@@ -51,11 +51,8 @@ def answer_measures(case: Case, truth: Truth | None, verdict: Verdict | None) ->
         measures["must_contain"] = float(all(contains(simplified, it) for it in truth.must_contain))
     if truth and truth.reference and not truth.unanswerable:
         measures["f1"] = f1(answer, truth.reference)
-    if verdict and verdict.faithfulness and verdict.relevance:
-        measures |= {
-            "faithfulness": verdict.faithfulness.score,
-            "relevance": verdict.relevance.score,
-        }
+    if verdict:
+        measures |= {name: judged.score for name, judged in verdict.scores.items()}
     return {f"answer.{name}": value for name, value in measures.items()}
 
 

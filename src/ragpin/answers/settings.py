@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from ragpin.llm.settings import ModelSettings
+from ragpin.models.settings import ModelSettings
 
 
 class AnswerSettings(ModelSettings, frozen=True):

@@ -1,8 +1,11 @@
-"""The command line: each command parses, calls one function, and prints."""
+"""The command line: each command parses, calls one function of `commands`, and prints.
+
+Start at `shell`, which has what they all share.
+"""
 
 import click
 
-from ragpin.cli import decide, exchange, labels, look, models, over_time, set_up
+from ragpin.cli import exchange, gate, init, labels, models, monitor, search
 from ragpin.cli.shell import Shell
 
 
@@ -15,7 +18,7 @@ def main() -> None:
     """
 
 
-for module in (set_up, exchange, look, labels, decide, models, over_time):
+for module in (init, exchange, search, labels, gate, models, monitor):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

@@ -9,10 +9,10 @@ from ragpin.cli.shell import (
     floors_option,
     json_option,
     quick_start,
+    runner,
     say,
     show_blocks,
     show_json,
-    workspace,
 )
 
 
@@ -26,12 +26,12 @@ def import_(
     path: Path, queries: Path | None, split: str | None, prefix: str, with_documents: bool
 ) -> None:
     """Add labels from CSV, XLSX, JSONL, SQuAD, BEIR, TREC qrels or a ragas test set."""
+    from ragpin.commands import exchange
     from ragpin.text import wording
-    from ragpin.workflows import exchange
 
     if with_documents:
-        say(f"Added {wording.count(exchange.add_documents(workspace(), path), 'document')}.")
-    done = exchange.import_labels(workspace(), path, queries, split, prefix)
+        say(f"Added {wording.count(exchange.add_documents(runner(), path), 'document')}.")
+    done = exchange.import_labels(runner(), path, queries, split, prefix)
     say(f"Imported {wording.queries(done.added)}; {done.known:,} were there already.")
     for name, query_ids in done.not_taken.items():
         say(
@@ -53,11 +53,11 @@ def import_(
 @click.option("--chunks", is_flag=True, help="Chunk IDs in place of document IDs.")
 def export(form: str, target: Path | None, chunks: bool) -> None:
     """Write the eval set or its run for other tools, to OUT or to stdout."""
-    from ragpin.workflows import exchange
+    from ragpin.commands import exchange
 
     if form == "beir" and not target:
         raise click.UsageError("BEIR is a folder. Name it: ragpin export beir OUT")
-    files = exchange.export(workspace(), form, chunks)
+    files = exchange.export(runner(), form, chunks)
     exchange.save(files, target) if target else click.echo(files[""], nl=False)
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ragpin.cli.shell import json_option, project, say, show_blocks, show_json, workspace
+from ragpin.cli.shell import json_option, project, runner, say, show_blocks, show_json
 
 if TYPE_CHECKING:
-    from ragpin.workflows.migrate import Migrator
+    from ragpin.commands.migrate import Migrator
 
 
 @click.command()
@@ -27,10 +27,10 @@ def migrate(
     as_json: bool,
 ) -> None:
     """Carry the labels over to the current corpus and chunks, and update the results."""
+    from ragpin.commands.migrate import Migrator
+    from ragpin.commands.reproduce import reproduce
     from ragpin.project.transaction import Transaction, writing
     from ragpin.report.labels import label_views, status_blocks
-    from ragpin.workflows.migrate import Migrator
-    from ragpin.workflows.reproduce import reproduce
 
     picks = [choice.rpartition("=") for choice in pick]
     if not all(name and number.isdecimal() for name, _, number in picks):
@@ -38,7 +38,7 @@ def migrate(
     choices = dict.fromkeys(accept, 1) | {name: int(number) for name, _, number in picks}
     if check and (choices or drop):
         raise click.UsageError("--check changes nothing, so it takes no decisions.")
-    here = workspace()
+    here = runner()
     if check:
         migrator = Migrator(here, Transaction(here.project, read_only=True))
     else:
@@ -65,10 +65,10 @@ def migrate(
 
 def _ask(migrator: "Migrator") -> "Migrator":
     """Returns the migrator that saw the files last: others may write while a person thinks."""
+    from ragpin.commands.migrate import Migrator
     from ragpin.labels.outcomes import MOST_CANDIDATES
     from ragpin.project.transaction import writing
     from ragpin.report.labels import question_blocks
-    from ragpin.workflows.migrate import Migrator
 
     questions, resolver = migrator.questions, migrator.migration.resolver
     for number, (key, question) in enumerate(questions.items(), 1):
@@ -92,7 +92,7 @@ def _ask(migrator: "Migrator") -> "Migrator":
             continue
         with writing(migrator.project) as transaction:
             if migrator.transaction.outdated:
-                migrator = Migrator(workspace(), transaction)
+                migrator = Migrator(runner(), transaction)
             if still_open := migrator.questions.get(key):
                 migrator.decide(still_open, places.get(answer))
             else:
@@ -107,7 +107,7 @@ def _ask(migrator: "Migrator") -> "Migrator":
 @click.option("--doc", "doc_ids", multiple=True, help="The document that answers it.")
 @click.option("--start", type=int, help="The quote's offset, where it repeats.")
 @click.option("--grade", type=click.IntRange(0), help="How relevant it is; 1 by default.")
-@click.option("--id", "query_id", help="Its ID; the next free q-NNN by default.")
+@click.option("--id", "query_id", help="Its ID; by default a hash of the question.")
 @click.option("--tag", "tags", multiple=True)
 @click.option("--reference-answer")
 @click.option("--must-contain", multiple=True, help="A phrase that a good answer has.")
@@ -124,8 +124,8 @@ def add(
     must_contain: tuple[str, ...],
     unanswerable: bool,
 ) -> None:
-    """Append QUERY with its evidence to the eval set, and lock it."""
-    from ragpin.workflows import add as workflow
+    """Add QUERY with its evidence to the eval set, and lock it."""
+    from ragpin.commands import add as command
 
     if not (quotes or doc_ids or unanswerable):
         raise click.UsageError("Say what answers it: --quote, --doc or --unanswerable.")
@@ -137,7 +137,7 @@ def add(
         "answer_must_contain": list(must_contain),
         "unanswerable": unanswerable,
     }
-    added = workflow.add(workspace(), row, list(doc_ids), list(quotes), grade=grade, start=start)
+    added = command.add(runner(), row, list(doc_ids), list(quotes), grade=grade, start=start)
     say(f"Added {added}. Next: dvc repro && ragpin show {added}")
 
 
@@ -167,9 +167,9 @@ CHECKS = ["duplicate", "copy", "private", "dominant", "uncovered", "small", "flo
 @click.pass_context
 def lint(ctx: click.Context, ignore: tuple[str, ...], as_json: bool) -> None:
     """Look for weaknesses in the eval set; exit 1 if there are any."""
-    from ragpin.workflows import lint as workflow
+    from ragpin.commands import lint as command
 
-    problems = [it for it in workflow.lint(workspace()) if it.check not in ignore]
+    problems = [it for it in command.lint(runner()) if it.check not in ignore]
     if as_json:
         show_json({"problems": [problem._asdict() for problem in problems]})
     else:

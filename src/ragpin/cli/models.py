@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
-from ragpin.cli.shell import FILE, json_option, say, show_blocks, show_json, workspace
+from ragpin.cli.shell import FILE, json_option, runner, say, show_blocks, show_json
 
 
 @click.command()
 @json_option
 def estimate(as_json: bool) -> None:
     """Count the model calls that the next `dvc repro` would make, without making any."""
+    from ragpin.commands import estimate as command
     from ragpin.report.blocks import Table
-    from ragpin.workflows import estimate as workflow
 
-    costs = workflow.estimate(workspace())
+    costs = command.estimate(runner())
     if as_json:
         show_json([cost._asdict() for cost in costs])
     elif costs:
@@ -35,13 +35,13 @@ def estimate(as_json: bool) -> None:
 @json_option
 @click.pass_context
 def calibrate(ctx: click.Context, /, path: Path, as_json: bool, **judge: str | None) -> None:
-    """Compare a judge's scores with people's: query, contexts, answer, faithfulness, relevance."""
+    """Compare a judge's scores with people's, from rows of query, contexts, answer and ratings."""
+    from ragpin.commands import calibrate as command
     from ragpin.project.layout import Project
     from ragpin.report.calibration import calibration_blocks
-    from ragpin.workflows import calibrate as workflow
 
-    result = workflow.calibrate(
+    result = command.calibrate(
         Project.nearest(), path, {name: it for name, it in judge.items() if it}
     )
-    show_json(result) if as_json else show_blocks(calibration_blocks(result))
+    show_json(result.as_data()) if as_json else show_blocks(calibration_blocks(result))
     ctx.exit(1 if result.failures else 0)

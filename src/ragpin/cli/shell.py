@@ -17,9 +17,9 @@ from ragpin.progress import log
 from ragpin.text.printable import printable
 
 if TYPE_CHECKING:
+    from ragpin.pipeline.runner import Runner
     from ragpin.project.layout import Project
     from ragpin.report.blocks import Block
-    from ragpin.workflows.workspace import Workspace
 
 FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 
@@ -120,10 +120,10 @@ def project() -> "Project":
     return Project.find()
 
 
-def workspace() -> "Workspace":
-    from ragpin.workflows.workspace import Workspace
+def runner() -> "Runner":
+    from ragpin.pipeline.runner import Runner
 
-    return Workspace(project())
+    return Runner(project())
 
 
 def say(text: str) -> None:

@@ -1,10 +1,9 @@
 """The table of chunks, and their IDs."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import accumulate
-from pathlib import Path
 
 import pyarrow as pa
 from xxhash import xxh3_64_hexdigest
@@ -12,7 +11,6 @@ from xxhash import xxh3_64_hexdigest
 from ragpin.corpus import splitters
 from ragpin.corpus.readers import Corpus
 from ragpin.corpus.settings import ChunkSettings
-from ragpin.external.loading import load, own_code
 from ragpin.progress import track
 from ragpin.text.fold import Span
 
@@ -25,20 +23,25 @@ SCHEMA = pa.schema(
         ("text", pa.large_string()),
     ]
 )
-PLACE_COLUMNS = ["chunk_id", "doc_id", "start", "end"]
 
 
-def chunk_corpus(corpus: Corpus, settings: ChunkSettings, root: Path = Path()) -> pa.Table:
-    """Chunks in order of document and offset.
+def chunk_corpus(corpus: Corpus, settings: ChunkSettings) -> pa.Table:
+    """Cut a corpus with one of the built-in splitters."""
+    split = getattr(splitters, settings.kind)
+    spans = {name: split(text, settings.size, settings.overlap) for name, text in corpus.items()}
+    return chunk_table(corpus, spans)
+
+
+def chunk_table(corpus: Corpus, spans: Mapping[str, Iterable[Span]]) -> pa.Table:
+    """Return the chunks at these spans, in order of document and offset.
 
     An ID comes from the document, the content and the ordinal among identical chunks there, so an
     edit elsewhere in the document leaves it alone.
     """
-    split = _splitter(settings, root)
     ids, doc_ids, starts, ends, texts = [], [], [], [], []
     for doc_id, text in track(corpus.items(), "Chunking documents", len(corpus)):
         seen: dict[bytes, int] = {}
-        for start, end in split(doc_id, text):
+        for start, end in spans[doc_id]:
             content = text[start:end].encode()
             seen[content] = ordinal = seen.get(content, -1) + 1
             ids.append(f"{doc_id}#{xxh3_64_hexdigest(content, ordinal)}")
@@ -49,31 +52,28 @@ def chunk_corpus(corpus: Corpus, settings: ChunkSettings, root: Path = Path()) -
     return pa.table([ids, doc_ids, starts, ends, texts], schema=SCHEMA)
 
 
-def _splitter(settings: ChunkSettings, root: Path) -> Callable[[str, str], Iterable[Span]]:
-    if settings.kind != "python":
-        split = getattr(splitters, settings.kind)
-        return lambda doc_id, text: split(text, settings.size, settings.overlap)
-    from ragpin.corpus.custom import own_spans
-
-    with own_code(f"chunk.target {settings.target} cannot be loaded"):
-        splitter = load(str(settings.target), root, root / (settings.code or ""))
-
-    def split_own(doc_id: str, text: str) -> list[Span]:
-        with own_code(f"The chunker failed on {doc_id}"):
-            return own_spans(splitter, text)
-
-    return split_own
-
-
 class ChunkMap:
     """Looks up the rows of a chunk table by ID or by place."""
 
     def __init__(self, chunks: pa.Table) -> None:
-        self.ids: list[str] = chunks["chunk_id"].to_pylist()
-        self.doc_ids: list[str] = chunks["doc_id"].to_pylist()
-        self.starts: list[int] = chunks["start"].to_pylist()
-        self.ends: list[int] = chunks["end"].to_pylist()
+        self.table = chunks
         self._reach: dict[str, tuple[int, list[int]]] = {}
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return self.table["chunk_id"].to_pylist()
+
+    @cached_property
+    def doc_ids(self) -> list[str]:
+        return self.table["doc_id"].to_pylist()
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return self.table["start"].to_pylist()
+
+    @cached_property
+    def ends(self) -> list[int]:
+        return self.table["end"].to_pylist()
 
     @cached_property
     def row_by_id(self) -> dict[str, int]:

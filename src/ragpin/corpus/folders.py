@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ragpin.corpus.parsers import SUFFIXES, parse_all, refuse_if_large
+from ragpin.corpus.parsers import SUFFIXES, OpenCache, parse_all, refuse_if_large
 from ragpin.corpus.settings import CorpusSettings
 from ragpin.errors import UserError
 from ragpin.progress import log
 from ragpin.text.wording import count, some
 
 
-def read_folder(root: Path, names: list[str]) -> Iterator[tuple[str, str, str]]:
+def read_folder(root: Path, names: list[str], cache: OpenCache) -> Iterator[tuple[str, str, str]]:
     """Yield the place, ID and text of each of these documents."""
     paths = [root / name for name in names]
-    for name, path, text in zip(names, paths, parse_all(paths), strict=True):
+    for name, path, text in zip(names, paths, parse_all(paths, cache), strict=True):
         yield str(path), unicodedata.normalize("NFC", name), text
 
 

@@ -2,18 +2,27 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
+from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from ragpin.errors import UserError
+from ragpin.formats.cache import Cache
+from ragpin.formats.records import read_text
+from ragpin.formats.tables import refuse_if_inflating
 from ragpin.progress import log, track
 from ragpin.shards import batched, run_shards
-from ragpin.text.records import read_text
-from ragpin.text.tables import refuse_if_inflating
+from ragpin.text.digest import digest
 from ragpin.text.wording import count
 
 LARGEST_MB = 200
 FILES_PER_SHARD, FILES_IN_MEMORY = 8, 512
 PLAIN = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
+_LIBRARIES = ("mammoth", "pypdfium2", "selectolax")
+
+OpenCache = Callable[[], Cache]
 
 
 def _html(path: Path, content: bytes, notes: list[str]) -> str:
@@ -43,7 +52,7 @@ def _pdf(path: Path, content: bytes, notes: list[str]) -> str:
     if not any(pages):
         raise UserError(f"{path} has no text, as a scan has none. Run OCR on it, or exclude it.")
     if blank := pages.count(""):
-        notes.append(f"{path} has {count(blank, 'page')} without text.")
+        notes.append(f"has {count(blank, 'page')} without text.")
     # PDFium marks the hyphen of a word that is broken across lines.
     return "\n\n".join(filter(None, pages)).replace("\ufffe", "").replace("\x02", "")
 
@@ -62,33 +71,55 @@ def refuse_if_large(size: int, name: object) -> None:
         raise UserError(f"{name} is over the limit of {LARGEST_MB} MB. Split it, or exclude it.")
 
 
-def parse_all(paths: list[Path]) -> Iterator[str]:
-    """In order. Workers get the bytes, so they need not see these files."""
-    parsed = _parse_rich([path for path in paths if path.suffix.lower() in PARSERS])
+class Parsed(NamedTuple):
+    text: str
+    notes: list[str]
+    """Each continues a sentence that begins with the file's name."""
+
+
+def parse_all(paths: list[Path], cache: OpenCache) -> Iterator[str]:
+    """Yield each file's text, in order. Those that need a parser are cached by their content."""
+    parsed = _parse_rich([path for path in paths if path.suffix.lower() in PARSERS], cache)
     for path in track(paths, "Reading documents", len(paths)):
         yield next(parsed) if path.suffix.lower() in PARSERS else read_text(path)
 
 
-def _parse_rich(paths: list[Path]) -> Iterator[str]:
+def _parse_rich(paths: list[Path], open_cache: OpenCache) -> Iterator[str]:
     for path in paths:
         refuse_if_inflating(path)
+    cache, method = open_cache(), _method()
     for wave in batched(paths, FILES_IN_MEMORY):
-        shards = batched([(path, path.read_bytes()) for path in wave], FILES_PER_SHARD)
-        for texts, notes in run_shards(
-            _parse_shard, None, shards, "Parsing batches", holds_gil=True
-        ):
+        contents = {path: path.read_bytes() for path in wave}
+        keys = {path: method + path.suffix.lower() + digest(contents[path]) for path in wave}
+        stored = cache.get(keys.values())
+        # Workers get the bytes, so they need not see these files.
+        missing = [(path, contents[path]) for path in wave if keys[path] not in stored]
+        shards = batched(missing, FILES_PER_SHARD)
+        for done in run_shards(_parse_shard, None, shards, "Parsing batches", holds_gil=True):
+            fresh = {keys[path]: msgspec.msgpack.encode(parsed) for path, parsed in done.items()}
+            cache.put(fresh)
+            stored |= fresh
+        for path in wave:
+            text, notes = msgspec.msgpack.decode(stored[keys[path]], type=Parsed)
             for note in notes:
-                log.warning("%s", note)
-            yield from texts
+                log.warning("%s %s", path, note)
+            yield text
 
 
-def _parse_shard(_: None, files: Sequence[tuple[Path, bytes]]) -> tuple[list[str], list[str]]:
-    texts, notes = [], list[str]()
+def _method() -> str:
+    """Hash the parsers' code and libraries, so that a better parser meets no old text."""
+    code = [Path(__file__).with_name(name).read_text("utf-8") for name in ("parsers.py", "html.py")]
+    return digest([code, [metadata.version(name) for name in _LIBRARIES]])
+
+
+def _parse_shard(_: None, files: Sequence[tuple[Path, bytes]]) -> dict[Path, Parsed]:
+    parsed = {}
     for path, content in files:
+        notes: list[str] = []
         try:
-            texts.append(PARSERS[path.suffix.lower()](path, content, notes))
+            parsed[path] = Parsed(PARSERS[path.suffix.lower()](path, content, notes), notes)
         except UserError:
             raise
         except Exception as error:  # each parser has its own ways to say that a file is damaged
             raise UserError(f"{path} cannot be read ({error}). Repair it, or exclude it.") from None
-    return texts, notes
+    return parsed

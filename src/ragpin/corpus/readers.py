@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ragpin.corpus.folders import list_documents, read_folder
-from ragpin.corpus.parsers import SUFFIXES, refuse_if_large
+from ragpin.corpus.parsers import SUFFIXES, OpenCache, refuse_if_large
 from ragpin.corpus.settings import CorpusSettings
 from ragpin.corpus.squad import is_squad, read_squad
 from ragpin.errors import UserError
+from ragpin.formats.cache import Cache
+from ragpin.formats.columns import Aliases, Columns
+from ragpin.formats.records import as_id, field_name, unix_lines
+from ragpin.formats.tables import read_rows
 from ragpin.progress import log
-from ragpin.text.columns import Aliases, Columns
-from ragpin.text.records import as_id, field_name, unix_lines
-from ragpin.text.tables import read_rows
 from ragpin.text.wording import count, some
 
 Corpus = dict[str, str]
@@ -22,7 +23,10 @@ TEXT_FIELDS = ("text", "content", "contents", "page_content", "body")
 
 
 def read_corpus(
-    path: Path, settings: CorpusSettings | None = None, names: list[str] | None = None
+    path: Path,
+    settings: CorpusSettings | None = None,
+    names: list[str] | None = None,
+    cache: OpenCache = lambda: Cache(None),
 ) -> Corpus:
     """Read a file of documents, or the files of a folder: all, or those with these `names`."""
     if not path.exists():
@@ -31,7 +35,8 @@ def read_corpus(
     places: dict[str, str] = {}
     settings = settings or CorpusSettings()
     if path.is_dir():
-        documents = read_folder(path, list_documents(path, settings) if names is None else names)
+        names = list_documents(path, settings) if names is None else names
+        documents = read_folder(path, names, cache)
     else:
         documents = _table(path, settings)
     for place, doc_id, text in documents:

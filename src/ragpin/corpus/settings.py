@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from ragpin.external.settings import check_address
+from ragpin.calls.settings import Paths, check_address
 
 
 class CorpusSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -21,7 +21,8 @@ class ChunkSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     size: Annotated[int, msgspec.Meta(ge=1)] = 800
     overlap: Annotated[int, msgspec.Meta(ge=0)] = 0
     target: str | None = None
-    code: str | None = None
+    code: Paths = None
+    ignore: Paths = None
 
     def __post_init__(self) -> None:
         check_address(self, "chunk")
@@ -33,4 +34,8 @@ class ChunkSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     @property
     def identity(self) -> "ChunkSettings":
         """Where its code is kept does not make it another chunker."""
-        return msgspec.structs.replace(self, code=None)
+        return msgspec.structs.replace(self, code=None, ignore=None)
+
+    def reads(self, param: str) -> bool:
+        """Tell whether a param makes a difference to this kind of chunker."""
+        return param not in ("size", "overlap") or self.kind not in ("python", "document")

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ragpin.errors import UserError
-from ragpin.text.tables import kind_of, open_binary, read_lines
+from ragpin.formats.tables import kind_of, open_binary, read_lines
 
 
 class Answer(msgspec.Struct):

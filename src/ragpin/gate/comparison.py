@@ -72,7 +72,7 @@ def comparable(measure: str, reference: Results, current: Results) -> bool:
 
 
 def same_chunker(one: Results, other: Results) -> bool:
-    return all(one.inputs.get(it) == other.inputs.get(it) for it in ("chunk", "chunk.code"))
+    return all(one.inputs.get(it) == other.inputs.get(it) for it in ("chunk", "recuts"))
 
 
 def of_kind(results: Results, generated: bool) -> list[QueryResult]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from ragpin.measures.names import Part, in_part
+from ragpin.measures.names import JUDGED_MEASURES, Part, in_part
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -15,8 +15,7 @@ DEFAULT_MEASURES = (
     "chunk.mrr@10",
     "context.recall",
     "answer.must_contain",
-    "answer.faithfulness",
-    "answer.relevance",
+    *JUDGED_MEASURES,
 )
 
 

@@ -11,14 +11,13 @@ from ragpin.gate.comparison import EVAL_SET, Comparison, comparable, compare, of
 from ragpin.gate.documents import CorpusChange
 from ragpin.gate.pin import Pin
 from ragpin.gate.rules import Rules
-from ragpin.measures.names import Part
+from ragpin.measures.names import JUDGED_MEASURES, Part
 from ragpin.measures.results import Results, means
 from ragpin.text.wording import queries, some
 
 BASELINE = "the baseline"
 ACCEPT = 'ragpin accept --reason "…"'
 INTENDED = f"If that is intended: {ACCEPT}"
-JUDGED = ("answer.faithfulness", "answer.relevance")
 MOST_LOST = 0.2
 MOST_UNPINNED = 0.2
 
@@ -26,7 +25,7 @@ Outcome = Literal["pass", "regression", "cannot judge"]
 EXIT_CODES: dict[Outcome, int] = {"pass": 0, "regression": 1, "cannot judge": 2}
 
 
-class Base(NamedTuple):
+class Reference(NamedTuple):
     name: str
     results: Results | None
     pin_changed: bool
@@ -60,10 +59,10 @@ class Verdict:
 
 
 def decide(
-    current: Results, rules: Rules, pin: Pin, base: Base, part: Part | None = None
+    current: Results, rules: Rules, pin: Pin, base: Reference, part: Part | None = None
 ) -> Verdict:
     rules = rules.stricter(pin.rules).only(part)
-    if any(name in means(pin.queries) for name in JUDGED if name in rules.measures):
+    if any(name in means(pin.queries) for name in JUDGED_MEASURES if name in rules.measures):
         # Abstentions are not judged, so declining to answer must not be a way to score well.
         rules = rules.stricter(Rules(("answer.answered",), rules.max_drop))
     current, pin = current.only(part), pin.only(part)

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from ragpin.labels.lock import Surroundings
-from ragpin.labels.pages import CONTEXT_CHARS, Page
-from ragpin.measures.results import Place
+from ragpin.labels.surroundings import CONTEXT_CHARS, landmarks_of
+from ragpin.locate.folded import Folded
+from ragpin.locate.pages import Page
+from ragpin.locate.place import Place
 from ragpin.text.diff import numbers
-from ragpin.text.fold import Folded, Span, fold
+from ragpin.text.fold import Span, fold
 from ragpin.text.markup import readable
 
 HOME_WEIGHT = 2
@@ -117,7 +119,7 @@ class Sought:
 
     def fit(self, page: Page, start: int, end: int) -> Fit:
         text = page.words.text
-        old, new = self.old.landmarks, page.landmarks(start, end)
+        old, new = self.old.landmarks, landmarks_of(page, start, end)
         return Fit(
             HOME_WEIGHT * (page is self.home),
             _alike(self.prefix, text[max(start - CONTEXT_CHARS, 0) : start]),

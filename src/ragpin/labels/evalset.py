@@ -1,9 +1,7 @@
 """The eval set: queries and their labels, as people write them."""
 
-import codecs
-import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -12,8 +10,8 @@ from typing import Any
 import msgspec
 
 from ragpin.errors import UserError
+from ragpin.formats.records import Record, as_id, field_name, parse_jsonl, read_text
 from ragpin.text.digest import digest
-from ragpin.text.records import Record, as_id, field_name, parse_jsonl, read_text
 
 Row = dict[str, Any]
 
@@ -150,25 +148,6 @@ def evidence_row(label: Label) -> Row:
     if label.start is not None:
         row["start"] = label.start
     return row
-
-
-def rewrite(
-    original: bytes, changed: Mapping[int, Row | None] = {}, added: Iterable[Row] = ()
-) -> bytes:
-    """Replace or remove lines by number and append others. The rest keep every byte."""
-    body = original.removeprefix(codecs.BOM_UTF8)
-    ending = b"\r\n" if b"\r\n" in body else b"\n"
-
-    def encode(row: Row) -> bytes:
-        return json.dumps(row, ensure_ascii=False).encode() + ending
-
-    lines = body.splitlines(keepends=True)
-    for number, row in changed.items():
-        lines[number - 1] = b"" if row is None else encode(row)
-    kept, appended = b"".join(lines), b"".join(map(encode, added))
-    if appended and kept and not kept.endswith((b"\n", b"\r")):
-        kept += ending
-    return original[: len(original) - len(body)] + kept + appended
 
 
 def _evidence(item: object, place: str) -> Label:

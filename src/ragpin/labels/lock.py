@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ragpin.corpus.settings import ChunkSettings
+from ragpin.labels.evalset import Label
 
 
 class Landmarks(msgspec.Struct, frozen=True, array_like=True):
@@ -79,6 +80,10 @@ class Lock:
     chunker: ChunkSettings | None = None
     queries: dict[str, LockedQuery] = field(default_factory=dict)
     docs: dict[str, LockedDoc] = field(default_factory=dict)
+    recuts: int = 0
+    """How often a team's own chunker has changed its cuts under the same params."""
+    written: dict[str, Label] = field(default_factory=dict)
+    """By key, how the eval set writes a label whose anchor has travelled on. It is not stored."""
 
     def known_paragraphs(self) -> set[bytes]:
         hashes = (doc.paragraphs for doc in self.docs.values())
@@ -93,4 +98,4 @@ class Lock:
             queries[name] = LockedQuery(name, anchors, ours.mentioned + theirs.mentioned)
         # What is old to one side may be the edit of the other side's label.
         docs = {name: doc.knowing(b"") for name, doc in (other.docs | self.docs).items()}
-        return Lock(self.chunker, queries, docs)
+        return Lock(self.chunker, queries, docs, max(self.recuts, other.recuts))

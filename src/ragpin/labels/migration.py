@@ -7,12 +7,12 @@ import msgspec
 
 from ragpin.corpus.settings import ChunkSettings
 from ragpin.errors import UserError
+from ragpin.labels.anchors import anchors_for
 from ragpin.labels.evalset import Label, Query, Row, with_labels
 from ragpin.labels.lock import Anchor, Lock, LockedDoc, LockedQuery
-from ragpin.labels.locking import anchors_for
 from ragpin.labels.outcomes import OUTCOMES, Outcome, Resolution
 from ragpin.labels.resolve import Resolver
-from ragpin.measures.results import Place
+from ragpin.locate.place import Place
 from ragpin.text.fold import fold
 
 
@@ -33,14 +33,6 @@ class Migration:
         self.chunker = chunker.identity
         self.unanchored = unanchored or []
         self.resolutions = resolver.resolve(queries, lock)
-        for it in self.resolutions:
-            if it.query and not (
-                it.anchor or it.label.chunk_id or it.label.doc_id in resolver.pages
-            ):
-                raise UserError(
-                    f"{it.query.source.place}: {it.finding.reason} "
-                    "Correct the label, or add the document."
-                )
         self.waiting = resolver.resolve(self.unanchored, Lock())
         """The labels of rows that are not in the eval set until they are anchored."""
         self._by_query = defaultdict[str, list[Resolution]](list)
@@ -49,6 +41,62 @@ class Migration:
                 self._by_query[it.query_id].append(it)
         self._anchors: dict[tuple[str, Place], Anchor] = {}
         self._locked_doc = cache(resolver.sketches.lock)
+
+    def refuse_unknown_documents(self) -> None:
+        """A new label of a document that the corpus lacks is a mistake, and no matter of choice."""
+        for resolution in self.undecided:
+            label, query = resolution.label, resolution.query
+            is_known = resolution.anchor or label.chunk_id or label.doc_id in self.resolver.pages
+            if query and not is_known:
+                raise UserError(
+                    f"{query.source.place}: {resolution.finding.reason} "
+                    "Correct the label, or add the document."
+                )
+
+    def reopen(self, stricter: "Migration") -> None:
+        """Leave to a person what is open in another view of the same labels."""
+        doubts = {(doubt.query_id, doubt.key): doubt for doubt in stricter.undecided}
+        for resolution in self.resolutions:
+            if doubt := doubts.get((resolution.query_id, resolution.key)):
+                resolution.finding = doubt.finding
+
+    def proposed_row(self, query: Query) -> Row | None:
+        """Return the query's row with the best candidate for each open label, if each has one."""
+        labels = []
+        for resolution in self._by_query[query.id]:
+            if not resolution.open:
+                labels.append(resolution.label)
+            elif place := resolution.finding.place:
+                labels.append(self._proposed_label(resolution.label, place))
+            else:
+                return None
+        return with_labels(query, labels)
+
+    def _proposed_label(self, label: Label, place: Place) -> Label:
+        quote, written = self.resolver.quote(place), dict(label.written)
+        written.pop("confirmed", None)
+        if place.doc_id == label.doc_id and fold(quote or "") == fold(label.quote or ""):
+            written["confirmed"] = self.resolver.confirmation(place)
+        repeats = quote and len(self.resolver.pages[place.doc_id].find(quote)) > 1
+        start = place.start if repeats or label.start is not None else None
+        return Label(place.doc_id, label.grade, quote, start, written=written)
+
+    @property
+    def is_recut(self) -> bool:
+        """Tell whether a team's own chunker now cuts an unchanged document in another way."""
+        if self.chunker.kind != "python" or self.lock.chunker != self.chunker:
+            return False
+        return any(
+            resolution.finding.outcome == "rechunked"
+            and (anchor := resolution.anchor)
+            and self.resolver.pages[anchor.doc_id].hash == anchor.doc_hash
+            for resolution in self.resolutions
+        )
+
+    @property
+    def has_new_chunker(self) -> bool:
+        """This alone must be recorded before the gate judges. All else it places by itself."""
+        return self.lock.chunker not in (None, self.chunker) or self.is_recut
 
     @property
     def undecided(self) -> list[Resolution]:
@@ -75,7 +123,7 @@ class Migration:
     def pending(self) -> str:
         """What there is to record, in a few words; empty when there is nothing."""
         parts = [f"{n:,} {name}" for name, n in self.counts().items() if name != "unchanged"]
-        if self.lock.chunker not in (None, self.chunker):
+        if self.has_new_chunker:
             parts.insert(0, "another chunker")
         return ", ".join(parts)
 
@@ -100,7 +148,7 @@ class Migration:
         wanted = [(it.key, self._label(it).quote, place) for it, place in fresh]
         for (it, place), anchor in zip(fresh, anchors_for(self.resolver, wanted), strict=True):
             self._anchors[it.key, place] = anchor
-        lock = Lock(self.chunker)
+        lock = Lock(self.chunker, recuts=self.lock.recuts + self.is_recut)
         lock.docs = {place.doc_id: self._locked_doc(place.doc_id) for _, place in placed}
         for query in queries:
             anchors = []
@@ -115,6 +163,9 @@ class Migration:
                     it for it in query.must_contain if it in once or self._is_mentioned(query, it)
                 ]
                 lock.queries[query.id] = LockedQuery(query.id, anchors, mentioned)
+        kept = [name for name in self.lock.queries if name in lock.queries]
+        order = [*kept, *sorted(lock.queries.keys() - kept)]
+        lock.queries = {name: lock.queries[name] for name in order}
         if self.undecided:
             lock.docs = self._docs_while_open(lock.docs)
         return lock

@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 from ragpin.labels.evalset import Label, Query
 from ragpin.labels.lock import Anchor
-from ragpin.measures.results import Place
+from ragpin.locate.place import Place
 
 Outcome = Literal[
-    "new", "removed", "unchanged", "rechunked", "moved", "edited", "ambiguous", "lost"
+    "new", "removed", "unchanged", "rechunked", "moved", "accepted", "edited", "ambiguous", "lost"
 ]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 NEEDS_PERSON = ("edited", "ambiguous", "lost")

@@ -7,8 +7,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel, LCSseq
 
 from ragpin.labels.candidates import Candidate, Sought
-from ragpin.labels.pages import Page
-from ragpin.labels.scan import Occurrences
+from ragpin.locate.pages import Page
+from ragpin.locate.scan import Occurrences
 from ragpin.text.diff import WORD
 from ragpin.text.fold import Span, fold, occurrences
 from ragpin.text.sentences import sentences

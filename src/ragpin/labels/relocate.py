@@ -16,10 +16,11 @@ from ragpin.labels.candidates import (
 )
 from ragpin.labels.lock import Anchor, Landmarks, Rivals, Surroundings
 from ragpin.labels.outcomes import MOST_CANDIDATES, Finding
-from ragpin.labels.pages import CONTEXT_CHARS, Page
 from ragpin.labels.proposals import close_matches, seeds
-from ragpin.labels.scan import MOST_OCCURRENCES, SHORTEST, Occurrences, find_all
-from ragpin.measures.results import Place
+from ragpin.labels.surroundings import CONTEXT_CHARS, landmarks_of, surroundings_of
+from ragpin.locate.pages import Page
+from ragpin.locate.place import Place
+from ragpin.locate.scan import MOST_OCCURRENCES, SHORTEST, Occurrences, find_all
 from ragpin.progress import track
 from ragpin.text.fold import Span, fold, occurrences
 from ragpin.text.markup import blank_markup, readable
@@ -85,7 +86,7 @@ def _at_home(errand: Errand) -> Finding | None:
     assert anchor.span
     # The same text at the same offset is the label, however many copies there are.
     if fold(page.text[slice(*anchor.span)]) == fold(sought.quote):  # noqa: SIM102
-        if page.surroundings(anchor.span) == sought.old:
+        if surroundings_of(page, anchor.span) == sought.old:
             return Finding("unchanged", [Place(page.doc_id, *anchor.span)])
     copies = _ranked(list(sought.copies(_occurrences(sought, {}))))
     if not copies or not _clearly_first(copies) or not _outdoes_rivals(anchor, copies[0]):
@@ -194,7 +195,7 @@ def _changed_section(sought: Sought, copy: Candidate) -> bool:
     """Its old heading still stands, and the one above it now is not new: "Pro" became "Free"."""
     page = copy.page
     headings = {mark: at for at, mark in page.headings}
-    now = headings.get(page.landmarks(*copy.sentence).heading)
+    now = headings.get(landmarks_of(page, *copy.sentence).heading)
     known = now is not None and page.paragraph_hashes((now, now + 1)) in sought.known
     return known and sought.old.landmarks.heading in headings
 
@@ -212,7 +213,7 @@ def _copied_from(home: Page, copy: Candidate) -> bool:
 def _taken(sought: Sought, copy: Candidate) -> Finding | None:
     if (place := sought.place(copy)) is None:
         return None
-    if copy.page.landmarks(*copy.sentence).lead != sought.old.landmarks.lead:
+    if landmarks_of(copy.page, *copy.sentence).lead != sought.old.landmarks.lead:
         return Finding("edited", [place], "its table's header or its list's introduction changed.")
     stayed = copy.fit.home and copy.fit.neighbours
     return Finding("unchanged" if stayed else "moved", [place])

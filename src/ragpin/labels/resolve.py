@@ -1,6 +1,6 @@
 """Placing every label: a pure function of snapshot, chunks, eval set and lock."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -11,10 +11,11 @@ from ragpin.labels.candidates import Sought
 from ragpin.labels.evalset import UNKNOWN_DOCUMENT, Label, Query
 from ragpin.labels.lock import Anchor, Lock
 from ragpin.labels.outcomes import MOST_CANDIDATES, OUTCOMES, Finding, Resolution
-from ragpin.labels.pages import Page
 from ragpin.labels.relocate import Errand, propose, relocate
 from ragpin.labels.sketches import Sketches
-from ragpin.measures.results import Place
+from ragpin.labels.surroundings import surroundings_of
+from ragpin.locate.pages import Page
+from ragpin.locate.place import Place
 from ragpin.text.digest import digest
 from ragpin.text.fold import fold
 from ragpin.text.sentences import trim
@@ -45,7 +46,42 @@ class Resolver:
             key = digest([name, repeats[name]])
             resolutions.append(Resolution(query.id, query, label, None, finding, key))
         self._propose([it for it in resolutions if not it.anchor and it.finding.outcome == "lost"])
+        self._accept_pasted(resolutions, lock)
         return resolutions + list(_unclaimed(lock, resolutions))
+
+    def confirmation(self, place: Place) -> str:
+        """Return what a person writes under `confirmed` to accept a place with the same quote."""
+        page = self.pages[place.doc_id]
+        sentence = surroundings_of(page, place.span).sentence if place.span else ""
+        return digest([place.doc_id, fold(sentence)])[:8]
+
+    def _accept_pasted(self, resolutions: list[Resolution], lock: Lock) -> None:
+        """Take a label that equals a candidate for its old anchor as a person's choice of it.
+
+        It inherits the anchor's key, and so its query stays paired in the gate.
+        """
+        new = defaultdict[str, list[Resolution]](list)
+        for resolution in resolutions:
+            label, finding = resolution.label, resolution.finding
+            if resolution.anchor is None:
+                new[resolution.query_id].append(resolution)
+            elif resolution.open and (confirmed := label.written.get("confirmed")):
+                fitting = [
+                    place for place in finding.places if self.confirmation(place) == confirmed
+                ]
+                if fitting:
+                    place = min(
+                        fitting, key=lambda near: abs((near.start or 0) - (label.start or 0))
+                    )
+                    resolution.finding = Finding("accepted", [place])
+        left = [old for old in _unclaimed(lock, resolutions) if old.query_id in new]
+        findings = self._follow([old.anchor for old in left if old.anchor], lock)
+        for old, finding in zip(left, findings, strict=True):
+            for resolution in new[old.query_id]:
+                if resolution.anchor is None and resolution.place in finding.places:
+                    resolution.anchor, resolution.key = old.anchor, old.key
+                    resolution.finding = replace(resolution.finding, outcome="accepted")
+                    break
 
     def locate(self, label: Label) -> Finding:
         """Where a label that is not locked points."""
@@ -130,17 +166,19 @@ def _pair(query: Query, lock: Lock) -> Iterator[tuple[Label, list[Anchor]]]:
     """A label and an anchor belong together when document and quote are the same."""
     free = list(lock.queries[query.id].anchors) if query.id in lock.queries else []
     for label in query.labels:
-        same = [
-            anchor
-            for anchor in free
-            if (anchor.doc_id, None) == (label.doc_id, label.chunk_id)
-            and (anchor.quote == label.quote or fold(anchor.quote or "") == fold(label.quote or ""))
-        ]
+        same = [anchor for anchor in free if _is_same(label, lock.written.get(anchor.key), anchor)]
         if len(same) > 1 and label.start is not None:  # one quote, labelled in two places
             same.sort(key=lambda anchor: abs((anchor.span or (0,))[0] - (label.start or 0)))
         same = [anchor for anchor in same if anchor.key == same[0].key]
         free = [anchor for anchor in free if anchor not in same]
         yield label, same
+
+
+def _is_same(label: Label, written: Label | None, anchor: Anchor) -> bool:
+    other = written or Label(anchor.doc_id, quote=anchor.quote)
+    if (label.doc_id, label.chunk_id) != (other.doc_id, other.chunk_id):
+        return False
+    return label.quote == other.quote or fold(label.quote or "") == fold(other.quote or "")
 
 
 def _unclaimed(lock: Lock, resolutions: list[Resolution]) -> Iterator[Resolution]:

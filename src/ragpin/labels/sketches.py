@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ragpin.labels.lock import LockedDoc
 from ragpin.labels.outcomes import Finding
-from ragpin.labels.pages import Page
-from ragpin.measures.results import Place
+from ragpin.locate.pages import Page
+from ragpin.locate.place import Place
 from ragpin.progress import track
 
 BINS = 128

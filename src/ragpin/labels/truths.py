@@ -5,8 +5,8 @@ from collections import defaultdict
 from ragpin.labels.evalset import Query
 from ragpin.labels.outcomes import Resolution
 from ragpin.labels.resolve import Resolver
-from ragpin.measures.results import Place
-from ragpin.measures.truth import Passage, Truth
+from ragpin.locate.place import Place
+from ragpin.measures.truth import Evidence, Truth
 from ragpin.text.digest import digest
 
 Placed = tuple[str, int, Place]
@@ -38,7 +38,7 @@ def _truth(resolver: Resolver, query: Query, labels: list[Placed], generated: bo
         digest([query.text, sorted((key, grade) for key, grade, _ in labels if grade)]),
         {} if query.unanswerable else docs,
         [
-            Passage(place.doc_id, *place.span, grade, resolver.chunk_rows(place))
+            Evidence(place.doc_id, *place.span, grade, resolver.chunk_rows(place))
             for _, grade, place in labels
             if place.span and not query.unanswerable
         ],

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ragpin.locate.place import Place
 from ragpin.measures.arrays import first_of_each, ranks
 from ragpin.measures.names import Measure
-from ragpin.measures.results import DECIMALS, Cause, Expected, Place, QueryResult
+from ragpin.measures.results import DECIMALS, Cause, Expected, QueryResult
 from ragpin.measures.scorer import Scorer
 from ragpin.measures.settings import ContextSettings
 

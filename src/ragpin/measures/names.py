@@ -6,22 +6,21 @@ from typing import Literal, NamedTuple
 from ragpin.errors import UserError, choices
 
 RANK_MEASURES = ("success", "recall", "precision", "mrr", "ndcg", "map", "judged")
+# What a judge scores, each with the question that a person is asked when rating it.
+JUDGED = {
+    "faithfulness": "Do the contexts support all that the answer says?",
+    "relevance": "Does it address the question?",
+}
+JUDGED_MEASURES = tuple(f"answer.{name}" for name in JUDGED)
 FAMILIES = {
     "doc": RANK_MEASURES,
     "chunk": RANK_MEASURES,
     "context": ("recall", "precision", "chars"),
-    "answer": (
-        "must_contain",
-        "f1",
-        "overlap",
-        "answered",
-        "abstention",
-        "faithfulness",
-        "relevance",
-    ),
+    "answer": ("must_contain", "f1", "overlap", "answered", "abstention", *JUDGED),
 }
 
 Part = Literal["retrieval", "answers"]
+PARTS: tuple[Part, ...] = ("retrieval", "answers")
 
 
 def in_part(measure: str, part: Part | None) -> bool:

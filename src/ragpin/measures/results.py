@@ -7,23 +7,12 @@ from typing import Any, Literal, Self
 import msgspec
 from msgspec.structs import replace
 
+from ragpin.locate.place import Place
 from ragpin.measures.names import Part, in_part
 
 DECIMALS = 6
 
 Cause = Literal["split", "below_cut", "cut_off", "wrong_passage", "not_retrieved"]
-
-
-class Place(msgspec.Struct, array_like=True, frozen=True):
-    """A passage, or without offsets a whole document."""
-
-    doc_id: str
-    start: int | None = None
-    end: int | None = None
-
-    @property
-    def span(self) -> tuple[int, int] | None:
-        return None if self.start is None or self.end is None else (self.start, self.end)
 
 
 class Expected(Place, frozen=True):
@@ -51,7 +40,7 @@ class Results(msgspec.Struct):
     absent: dict[str, str] = {}
     """Families of measures that could not be computed, and why."""
     pending: str = ""
-    """What a migration has yet to record."""
+    """The change of chunker that a migration has yet to record."""
     outdated: list[str] = []
     """Queries whose `answer_must_contain` has left their documents."""
     counts: dict[str, int] = {}

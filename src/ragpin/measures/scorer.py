@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from ragpin.measures.arrays import Floats, Ints
 from ragpin.measures.context import Coverage, Spans
+from ragpin.measures.judged_hits import Judged
 from ragpin.measures.names import Measure
-from ragpin.measures.ranked import Judged
 from ragpin.measures.settings import ContextSettings
 from ragpin.measures.truth import Truth
 

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Passage(msgspec.Struct, frozen=True):
+class Evidence(msgspec.Struct, frozen=True):
     doc_id: str
     start: int
     end: int
@@ -18,7 +18,7 @@ class Truth(msgspec.Struct, omit_defaults=True):
     """Changes with the query and what is relevant to it, but not through a migration."""
     docs: dict[str, int] = {}
     """Grades of the labelled documents, those of the evidence included."""
-    evidence: list[Passage] = []
+    evidence: list[Evidence] = []
     tags: list[str] = []
     generated: bool = False
     must_contain: list[str] = []

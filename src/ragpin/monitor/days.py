@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from ragpin.errors import UserError
+from ragpin.formats.records import Record, field_name
+from ragpin.formats.tables import read_rows
+from ragpin.formats.versions import check_version
+from ragpin.measures.names import JUDGED_MEASURES
 from ragpin.measures.results import mean
 from ragpin.monitor.logs import parse_day
 from ragpin.monitor.store import Scored
-from ragpin.text.records import Record, field_name
-from ragpin.text.tables import read_rows
 
 VERSION = 1
 WINDOW = timedelta(days=30)
 _NOT_MEASURES = ("version", "date", "sample_size", "sizes", "judge", "reset", "unscored")
-_JUDGED = ("answer.faithfulness", "answer.relevance")
 
 
 @dataclass
@@ -61,7 +62,7 @@ def aggregate(day: date, rows: Iterable[Scored], history: Sequence[Day] = ()) ->
     columns = defaultdict[str, list[float]](list)
     for row in rows:
         for name, value in row.measures.items():
-            if row.judge == judge or name not in _JUDGED:
+            if row.judge == judge or name not in JUDGED_MEASURES:
                 columns[name].append(value)
     recent = [record for record in history if day - WINDOW <= record.date < day]
     logged = {name for record in recent for name, value in record.measures.items() if value}
@@ -86,8 +87,7 @@ def read_days(path: Path) -> list[Day]:
             field_name(name) if field_name(name) in _NOT_MEASURES else name: it
             for name, it in written.items()
         }
-        if str(row.get("version", VERSION)) != str(VERSION):
-            raise UserError(f"{place} has format version {row['version']}. Upgrade ragpin.")
+        check_version(row.get("version", 1), VERSION, place)
         when, size = day_of(record), _number(row.get("sample_size"), place, "sample_size")
         if when in days or size is None:
             raise UserError(

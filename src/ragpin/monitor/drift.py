@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import Literal
 
+from ragpin.measures.names import JUDGED
 from ragpin.monitor.days import WINDOW, Day
 
 Z_LIMIT = 2.5
@@ -26,7 +27,7 @@ SLACK, CUSUM_LIMIT = 0.8, 7.0
 # No single day, and no old trouble, may hold the sum up for weeks.
 LARGEST_STEP, LARGEST_SUM = 4.0, 1.5 * CUSUM_LIMIT
 
-_KEYLESS = re.compile(r"doc\.|answer\.(?!faithfulness|relevance)")
+_KEYLESS = re.compile(rf"doc\.|answer\.(?!{'|'.join(JUDGED)})")
 
 Kind = Literal["sudden drop", "slow decay"]
 

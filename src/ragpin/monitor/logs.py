@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from ragpin.errors import UserError
+from ragpin.formats.records import as_id, field_name, listed
+from ragpin.formats.tables import read_rows
 from ragpin.monitor.settings import MonitorSettings
 from ragpin.progress import track
 from ragpin.text.digest import digest
-from ragpin.text.records import as_id, field_name, listed
 from ragpin.text.redact import redact
-from ragpin.text.tables import read_rows
 from ragpin.text.wording import excerpt, some
 
 USUAL_NAMES = {

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from ragpin.formats.versions import check_version
 from ragpin.text.redact import redact
 
 VERSION = 2
@@ -32,7 +33,8 @@ class Store:
             " (key TEXT PRIMARY KEY, day TEXT, unscored INT, row BLOB);"
             "CREATE INDEX IF NOT EXISTS by_day ON sample (day);"
         )
-        if self._db.execute("PRAGMA user_version").fetchone()[0] < VERSION:
+        (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        if check_version(version or 1, VERSION, path) < VERSION:  # a new file has version 0
             self._upgrade()
 
     def _upgrade(self) -> None:

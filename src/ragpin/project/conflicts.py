@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from ragpin.errors import UserError
-from ragpin.labels.evalset import rewrite
-from ragpin.text.records import as_id, decode_text, parse_jsonl
+from ragpin.formats.jsonl import rewrite
+from ragpin.formats.records import as_id, decode_text, parse_jsonl
 
 _CONFLICT = re.compile(
     rb"^<{7} [^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n?",

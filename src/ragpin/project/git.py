@@ -2,25 +2,24 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from ragpin.errors import UserError
+from ragpin.text.digest import digest
 
 
 class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.environment: dict[str, str] = {}
 
-    def run(
-        self, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] = {}
-    ) -> bytes | None:
-        """Git's output, or None where it says no."""
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+        """Return Git's output, or None where it says no."""
         try:
             done = subprocess.run(
                 ["git", "--no-optional-locks", *arguments],
                 cwd=self.folder,
-                env=os.environ | dict(environment),
+                env=os.environ | self.environment,
                 input=stdin,
                 capture_output=True,
             )
@@ -74,6 +73,10 @@ class Git:
         is_tracked = any(not PurePosixPath(name).name.startswith(".") for name in visible)
         return set(ignored) if is_tracked else set()
 
+    def ignored_paths(self) -> list[str]:
+        """Name what is ignored anywhere in the repository, with a folder standing for its files."""
+        return self._list("--others", "--ignored", "--exclude-standard", "--directory", "--", ":/")
+
     def untracked(self) -> list[Path]:
         return [self.folder / name for name in self._list("--others", "--exclude-standard")]
 
@@ -81,14 +84,54 @@ class Git:
         listed = self.run("ls-files", "-z", *options) or b""
         return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
-    def export(self, commit: str, paths: list[Path], target: Path) -> None:
-        """Write what a commit has below these paths into `target`, as the repository's top."""
-        index = {"GIT_INDEX_FILE": str(target.with_suffix(".index"))}
-        names = [os.path.relpath(path, self.folder) for path in paths]
-        self.run("read-tree", commit, environment=index)
-        files = self.run("--literal-pathspecs", "ls-files", "-z", "--", *names, environment=index)
-        arguments = "checkout-index", f"--prefix={target}/", "-z", "--stdin"
-        self.run(*arguments, stdin=files or b"", environment=index)
+    def provide(self, paths: list[Path]) -> None:
+        """Make sure that these paths are on disk, as in a workspace they are."""
+
+    def provide_all(self) -> list[Path]:
+        """Make sure that code can run here. Return the folders that Python must search first."""
+        return []
+
+    def object_ids(self) -> dict[str, str]:
+        """Return the ID of each file that Git sees in the repository, as if all were added.
+
+        Git knows most of them without reading the file, and a commit's are the same.
+        """
+        ids = self._staged_ids()
+        changed = set(self._list("--modified", "--others", "--exclude-standard", "--", ":/"))
+        files = []
+        for name in sorted(changed):
+            ids.pop(name, None)
+            if (path := self.folder / name).is_symlink():
+                target = os.fsencode(path.readlink())
+                ids[name] = (
+                    (self.run("hash-object", "--stdin", stdin=target) or b"").decode().strip()
+                )
+            elif path.is_file():
+                files.append(name)
+            elif (path / ".git").exists():
+                ids[name] = digest(Git(path).object_ids())
+        for first in range(0, len(files), 200):  # a command line has a limited length
+            batch = files[first : first + 200]
+            hashes = (self.text("hash-object", "--", *batch) or "").split()
+            ids.update(zip(batch, hashes, strict=True))
+        for name in self._dirty_submodules():
+            ids[name] = digest(Git(self.folder / name).object_ids())
+        return ids
+
+    def _staged_ids(self) -> dict[str, str]:
+        entries = (entry.split("\t", 1) for entry in self._list("--stage", "--", ":/"))
+        return {name: about.split()[1] for about, name in entries}
+
+    def _dirty_submodules(self) -> list[str]:
+        entries = (entry.split("\t", 1) for entry in self._list("--stage", "--", ":/"))
+        names = [name for about, name in entries if about.startswith("160000")]
+        return [name for name in names if self.run("status", "--porcelain", "--", name)]
+
+    def has_unchanged(self, commit: str, path: Path) -> bool:
+        """Tell whether Git tracks this path, and has it as the commit does."""
+        is_tracked = self._list("--", os.path.relpath(path, self.folder))
+        is_whole = is_tracked and not any(name.endswith(".dvc") for name in is_tracked)
+        return bool(is_whole) and not self.changes(commit, path)
 
     def changes(self, commit: str, path: Path) -> dict[str, str]:
         """The files below `path` that differ from a commit, each with Git's letter for how."""

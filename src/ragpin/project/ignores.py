@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ragpin.project.files import write
+from ragpin.formats.files import write
 from ragpin.project.git import Git
 from ragpin.project.scaffold import with_lines
 

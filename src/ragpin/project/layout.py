@@ -1,63 +1,62 @@
-"""Where a project keeps its files."""
+"""Where a project keeps its files. The stages name the rest, in `pipeline/stages`."""
 
+import copy
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
 from ragpin.errors import UserError
-from ragpin.project.files import write
+from ragpin.formats.cache import Cache
+from ragpin.formats.files import write
+from ragpin.formats.records import read_text
+from ragpin.labels.evalset import Query, read_queries
+from ragpin.labels.lock import Lock
+from ragpin.models.settings import ModelUse
 from ragpin.project.git import Git
-from ragpin.project.params import Params, check_params, overridden, parse_yaml, read_params
+from ragpin.project.params import Params, check_params, overridden, parse_yaml
 from ragpin.retrieval.settings import IndexSettings
-from ragpin.text.records import read_text
 
 if TYPE_CHECKING:
-    from ragpin.llm.cache import Cache
-    from ragpin.llm.client import Client
+    from ragpin.models.client import Client
 
-PARTS = ("retrieval", "answers")
+LOCK = "evals/labels.lock.jsonl"
+REJECTED = "evals/rejected.jsonl"
 
 
 class Project:
-    def __init__(self, root: Path) -> None:
+    """A view of a project's files at one moment: the params and the eval set are read once."""
+
+    def __init__(self, root: Path, git: Git | None = None, origin: "Project | None" = None) -> None:
         self.root = root
-        self.git = Git(root)
+        self.git = git or Git(root)
+        self.origin = origin
+        """For the copy of a commit, the workspace whose caches it shares."""
         self.params_file = root / "params.yaml"
         self.pipeline = root / "dvc.yaml"
         self.dvc_lock = root / "dvc.lock"
         self.cache = root / ".ragpin"
         self.journal = self.cache / "journal"
-
-        self.checksum = root / "data/corpus.snapshot.sha256"
         self.build = root / "data/build"
-        self.snapshot = self.build / "corpus.snapshot.jsonl"
-        self.chunks = self.build / "chunks.parquet"
-        self.index = self.build / "index"
-        self.synthetic_inputs = self.build / "synthetic.inputs.jsonl"
-        self.queries = self.build / "queries.jsonl"
-        self.labels = self.build / "labels.jsonl"
-        self.run = self.build / "run.parquet"
-        self.cases = self.build / "cases.jsonl"
         self.report = self.build / "report"
-
-        self.synthetic = root / "evals/synthetic.jsonl"
         self.unanchored = root / "evals/unanchored.jsonl"
-        self.rejected = root / "evals/rejected.jsonl"
+        self.rejected = root / REJECTED
         self.ratings = root / "evals/calibration.jsonl"
-        self.lock = root / "evals/labels.lock.jsonl"
+        self.lock = root / LOCK
         self.migrations = root / "evals/migrations"
         self.baseline = root / "evals/baseline.jsonl"
-
-        self.answers = root / "evals/answers.jsonl"
-        self.verdicts = root / "evals/verdicts.jsonl"
         self.calibrations = root / "evals/calibration.history.jsonl"
-
-        self.means = {part: root / f"metrics/{part}.json" for part in PARTS}
-        self.results = {part: root / f"metrics/{part}.queries.jsonl" for part in PARTS}
-        self.plots = root / "metrics/plots"
+        self.model_use: ModelUse = "needed"
+        self.unreached: set[str] = set()
+        """Why optional models could not be asked."""
+        self.travelled_lock: Lock | None = None
+        """Takes the place of the lock file, once that was carried forward to a base."""
+        self.trusts_replies = True
+        """Whether earlier replies of a team's own code may stand in for running it."""
+        self.digests: dict[str, str] = {}
+        """The hashes of the files and folders that were hashed so far, by path."""
 
     @classmethod
     def find(cls) -> "Project":
@@ -67,7 +66,7 @@ class Project:
 
     @classmethod
     def nearest(cls) -> "Project | None":
-        """The project in or above the working folder. Paths stay relative, for short messages."""
+        """Return the project in or above the working folder, with paths relative to that folder."""
         here = Path.cwd()
         for folder in (here, *here.parents):
             if (project := cls(Path(os.path.relpath(folder)))).exists:
@@ -76,16 +75,25 @@ class Project:
 
     @property
     def exists(self) -> bool:
+        if self.lock.is_file() and self.params_file.is_file():
+            return True
         return self.pipeline.is_file() and b"ragpin stage" in self.pipeline.read_bytes()
 
     @cached_property
     def params(self) -> Params:
-        return read_params(self.params_file)
+        return check_params(self._written_params, self.params_file)
 
-    def params_with(self, changes: dict[str, Any]) -> Params:
-        """With other values for some dotted keys."""
-        values = parse_yaml(read_text(self.params_file), self.params_file)
-        return check_params(overridden(values, changes), "params.yaml with your changes")
+    @cached_property
+    def _written_params(self) -> dict[str, Any]:
+        return parse_yaml(read_text(self.params_file), self.params_file)
+
+    def with_params(self, changes: dict[str, Any]) -> Self:
+        """Return the same project with other values for some dotted keys."""
+        values = overridden(self._written_params, changes)
+        changed = copy.copy(self)
+        changed._written_params = values
+        changed.params = check_params(values, "params.yaml with your changes")
+        return changed
 
     @property
     def corpus(self) -> Path:
@@ -95,56 +103,49 @@ class Project:
     def evalset(self) -> Path:
         return self.root / self.params.labels.evalset
 
-    @property
-    def results_files(self) -> list[Path]:
-        """What the pipeline writes for Git."""
-        plots = (self.plots / f"{name}.csv" for name in ("recall_by_k", "context_recall_by_size"))
-        return [
-            self.dvc_lock,
-            self.checksum,
-            self.synthetic,
-            self.answers,
-            self.verdicts,
-            *self.means.values(),
-            *self.results.values(),
-            *plots,
-        ]
+    @cached_property
+    def labelled(self) -> list[Query]:
+        """The queries of the eval set."""
+        return read_queries(self.evalset)
 
     def scratch(self) -> Path:
-        """For caches. DVC's temporary copies of the project share that of the original."""
-        original = os.environ.get("DVC_ROOT")
-        folder = (
-            Path(original, ".ragpin")
-            if original and ".dvc/tmp" in self.root.resolve().as_posix()
-            else self.cache
-        )
+        """Return the folder for caches. Copies of the project share that of the original."""
+        if self.origin:
+            return self.origin.scratch()
+        folder, original = self.cache, os.environ.get("DVC_ROOT")
+        if original and ".dvc/tmp" in self.root.resolve().as_posix():  # one of DVC's experiments
+            folder = Path(original, ".ragpin")
         if not (folder / ".gitignore").exists():
             write(folder / ".gitignore", "*\n")
         return folder
 
-    def embeddings(self) -> "Cache":
-        from ragpin.llm.cache import Cache
-
+    def embeddings(self) -> Cache:
         return Cache(self.scratch() / "embeddings.sqlite")
 
-    def replies(self) -> "Cache":
-        from ragpin.llm.cache import Cache
-
+    def replies(self) -> Cache:
         return Cache(self.scratch() / "replies.sqlite")
 
-    def client(self, section: str, estimating: bool = False) -> "Client":
-        from ragpin.llm.client import Client
+    def client(self, section: str) -> "Client":
+        from ragpin.models.client import Client
 
-        return Client(getattr(self.params, section), section, self.replies(), estimating)
-
-    def located(self, index: IndexSettings) -> IndexSettings:
-        """With a model's folder as a path from the working folder."""
-        folder = self.root / (index.model or "")
-        return (
-            msgspec.structs.replace(index, model=str(folder))
-            if index.model and not index.base_url and folder.is_dir()
-            else index
+        return Client(
+            getattr(self.params, section), section, self.replies(), self.model_use, self.unreached
         )
+
+    @property
+    def model_folder(self) -> Path | None:
+        """The folder of the embedding model, where the params name one and not a download."""
+        index = self.params.index
+        if not index.model or index.base_url:
+            return None
+        self.git.provide([folder := self.root / index.model])
+        return folder if folder.is_dir() else None
+
+    @property
+    def index_settings(self) -> IndexSettings:
+        """The `index` params, with a model's folder as a path from the working folder."""
+        index, folder = self.params.index, self.model_folder
+        return msgspec.structs.replace(index, model=str(folder)) if folder else index
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()

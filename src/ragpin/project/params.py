@@ -1,9 +1,9 @@
 """params.yaml, checked."""
 
 import copy
+import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,14 +17,19 @@ from ragpin.errors import UserError, choices
 from ragpin.gate.rules import GateSettings
 from ragpin.measures.names import Measure, in_part
 from ragpin.measures.settings import ContextSettings, ScoreSettings
+from ragpin.models.settings import key_name
 from ragpin.monitor.settings import MonitorSettings
 from ragpin.retrieval.settings import RETRIEVER_ADDRESSES, IndexSettings, RetrieverSettings
 from ragpin.synth.settings import SynthSettings
-from ragpin.text.records import read_text
 
 
 class LabelSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     evalset: str = "evals/evalset.jsonl"
+
+
+class CiSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    record: bool = False
+    """A job refreshes the record on the default branch after each merge."""
 
 
 class Params(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -43,20 +48,28 @@ class Params(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     judge: JudgeSettings = field(default_factory=JudgeSettings)
     monitor: MonitorSettings = field(default_factory=MonitorSettings)
     gate: GateSettings = field(default_factory=GateSettings)
+    ci: CiSettings = field(default_factory=CiSettings)
 
     @property
     def measures(self) -> list[str]:
-        """Of retrieval. Gated and floored ones are always computed, as all of answers are."""
+        """The measures of retrieval to compute: those that are scored, gated or floored."""
         named = dict.fromkeys([*self.score.measures, *self.gate.measures, *self.gate.floors])
         return [name for name in named if in_part(name, "retrieval")]
+
+    def secrets(self) -> list[str]:
+        """Name the environment variables that hold the keys which these params need."""
+        calling = (self.retriever, self.synth, self.answer, self.judge)
+        names = [section.api_key_env for section in calling if section.kind not in ("none", "llm")]
+        for section in (self.synth, self.answer, self.judge):
+            if section.kind == "llm":
+                names.append(key_name(section.base_url, section.api_key_env))
+        if self.index.embeds and self.index.base_url:
+            names.append(key_name(self.index.base_url, self.index.api_key_env))
+        return sorted({name for name in names if name})
 
     def self_judging(self) -> Iterator[str]:
         if self.answer.kind == self.judge.kind == "llm" and self.answer.model == self.judge.model:
             yield "Judge and answerer are the same model, which tends to favour its own answers."
-
-
-def read_params(path: Path) -> Params:
-    return check_params(parse_yaml(read_text(path), path), path)
 
 
 def parse_yaml(text: str, name: object) -> dict[str, Any]:
@@ -143,3 +156,21 @@ def _reworded(error: msgspec.ValidationError) -> str:
     if re.match("Expected|Invalid", problem):
         problem = f"{where.rstrip('`')} has a bad value. {problem}"
     return problem.rstrip(".") + "."
+
+
+def load_editable_yaml(text: str) -> Any:
+    """Read YAML so that `dump_yaml` gives it back with its comments and its layout."""
+    return _round_trip().load(text)
+
+
+def dump_yaml(document: Any) -> str:
+    _round_trip().dump(document, text := io.StringIO())
+    return text.getvalue()
+
+
+def _round_trip() -> YAML:
+    """Keeps comments and layout."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml

@@ -6,8 +6,8 @@ from collections import defaultdict
 from importlib import metadata
 from pathlib import Path
 
+from ragpin.formats.records import read_text
 from ragpin.project.wheel import build_wheel
-from ragpin.text.digest import digest
 
 REQUIREMENTS = "requirements-ragpin.txt"
 HEADER = "# Every stage depends on this file, so an upgrade here reruns the pipeline."
@@ -45,15 +45,35 @@ def library_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in _SHAPE_RESULTS}
 
 
-def pin_files(root: Path) -> dict[Path, bytes]:
-    """Return the requirements file, and the wheel that it names where ragpin has no public URL."""
-    files, line = {}, _public_origin()
-    if line is None:
-        name, wheel = build_wheel()
-        files[root / name] = wheel
-        line = f"./{name}  # {digest(wheel)}"
-    lines = [HEADER, line, *dependency_pins()]
-    return files | {root / REQUIREMENTS: "\n".join(lines).encode() + b"\n"}
+def pin_files(root: Path, with_torch: bool) -> dict[Path, bytes | None]:
+    """Return the requirements file, and a wheel where ragpin has no public URL. None deletes.
+
+    Under the same ragpin, pins are only added, so that a bot's bump is not undone. Under another,
+    ours are written anew. Lines for other packages always stay.
+    """
+    path, origin = root / REQUIREMENTS, _public_origin()
+    files: dict[Path, bytes | None] = dict.fromkeys(root.glob("ragpin-*.whl"))
+    if origin is None:
+        wheel = build_wheel()
+        files[root / wheel.name] = wheel.content
+        origin = f"./{wheel.name}  # {wheel.source_hash}"
+    lines = read_text(path).splitlines() if path.exists() else []
+    pins = dependency_pins(with_torch)
+    if origin in lines and all(map(Path.exists, files)):
+        files, pinned = {}, {_package(line) for line in lines}
+        lines += [pin for pin in pins if _package(pin) not in pinned]
+    else:
+        ours = {"ragpin", *map(_package, pins)}
+        theirs = [line for line in lines if line != HEADER and _package(line) not in ours]
+        lines = [HEADER, origin, *pins, *theirs]
+    return files | {path: "".join(f"{line}\n" for line in lines).encode()}
+
+
+def _package(line: str) -> str:
+    """Return the canonical name of the package in a line of a requirements file."""
+    if line.startswith("./ragpin-"):
+        return "ragpin"
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line.strip())[0]).lower()
 
 
 def _public_origin() -> str | None:
@@ -70,7 +90,7 @@ def _public_origin() -> str | None:
     return f"ragpin @ {url}#subdirectory={folder}" if folder else f"ragpin @ {url}"
 
 
-def dependency_pins() -> list[str]:
+def dependency_pins(with_torch: bool) -> list[str]:
     """Pin all that ragpin needs at the versions in use, each for the platforms that need it."""
     from packaging.requirements import Requirement
     from packaging.utils import canonicalize_name
@@ -78,7 +98,8 @@ def dependency_pins() -> list[str]:
     installed = {str(canonicalize_name(package.name)) for package in metadata.distributions()}
     # For each package, the markers along each chain of requirements that leads to it.
     chains = defaultdict[str, set[frozenset[str]]](set)
-    waiting = [(name, "", frozenset[str]()) for name in ("ragpin", *_OPTIONAL) if name in installed]
+    roots = ["ragpin", *_OPTIONAL, *(["torch"] if with_torch else [])]
+    waiting = [(name, "", frozenset[str]()) for name in roots if name in installed]
     seen = set()
     while waiting:
         if (wanted := waiting.pop()) in seen:

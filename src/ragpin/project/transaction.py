@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 
 from ragpin.errors import UserError
+from ragpin.formats.files import write
 from ragpin.progress import log
-from ragpin.project.files import write
 from ragpin.project.layout import Project
 from ragpin.text.digest import digest
 

@@ -6,13 +6,22 @@ import io
 import zipfile
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
+
+from ragpin.text.digest import digest
 
 _PACKAGE = Path(__file__).parents[1]
 _WHEEL = "Wheel-Version: 1.0\nGenerator: ragpin\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
-def build_wheel() -> tuple[str, bytes]:
-    """Return its file name and its content, which is the same for the same source."""
+class Wheel(NamedTuple):
+    name: str
+    content: bytes
+    source_hash: str
+    """The same for the same code, however it was installed."""
+
+
+def build_wheel() -> Wheel:
     installed = metadata.distribution("ragpin")
     stem = f"ragpin-{installed.version}"
     files = {
@@ -20,6 +29,7 @@ def build_wheel() -> tuple[str, bytes]:
         for path in sorted(_PACKAGE.rglob("*"))
         if path.is_file() and "__pycache__" not in path.parts
     }
+    source = {name: digest(data) for name, data in files.items() if "/template/" not in name}
     for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
         files[f"{stem}.dist-info/{name}"] = (installed.read_text(name) or "").encode()
     files[f"{stem}.dist-info/WHEEL"] = _WHEEL.encode()
@@ -29,7 +39,7 @@ def build_wheel() -> tuple[str, bytes]:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return f"{stem}-py3-none-any.whl", content.getvalue()
+    return Wheel(f"{stem}-py3-none-any.whl", content.getvalue(), digest(source))
 
 
 def _checksum(data: bytes) -> str:

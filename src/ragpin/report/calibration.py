@@ -11,16 +11,20 @@ from ragpin.text.wording import excerpt
 
 class Calibrated(msgspec.Struct):
     judge: str
-    faithfulness: Agreement | None
-    relevance: Agreement | None
+    measures: dict[str, Agreement | None]
     unscored: int
     abstained: int
     failures: list[str]
 
+    def as_data(self) -> dict[str, object]:
+        """Return it for JSON, with each measure as a field of its own."""
+        fields = msgspec.structs.asdict(self)
+        measures = fields.pop("measures")
+        return fields | measures
+
 
 def calibration_blocks(result: Calibrated) -> Iterator[Block]:
-    parts = {"faithfulness": result.faithfulness, "relevance": result.relevance}
-    measured = {name: it for name, it in parts.items() if it}
+    measured = {name: it for name, it in result.measures.items() if it}
     yield Heading(f"The judge {result.judge} against people, with 95% intervals")
     statistics = ("auc", "spearman", "kappa")
     rows = [

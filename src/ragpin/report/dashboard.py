@@ -9,7 +9,7 @@ from ragpin.monitor.drift import Reading
 from ragpin.report.blocks import Block, Heading, Paragraph
 from ragpin.report.charts import Chart, Dot
 from ragpin.report.html import page
-from ragpin.report.watching import Commit, Drift, coverage_blocks, drift_blocks, history_blocks
+from ragpin.report.monitoring import Commit, Drift, coverage_blocks, drift_blocks, history_blocks
 
 if TYPE_CHECKING:
     from ragpin.monitor.coverage import Coverage

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ragpin.corpus.readers import Corpus
-from ragpin.labels.evalset import Query, rewrite
-from ragpin.measures.trec import encoded
+from ragpin.formats.jsonl import rewrite
+from ragpin.formats.trec import encoded
+from ragpin.labels.evalset import Query
 
 Grades = dict[str, dict[str, int]]
 

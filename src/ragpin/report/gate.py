@@ -10,6 +10,7 @@ from ragpin.gate.pairing import Pair, columns
 from ragpin.gate.verdict import EXIT_CODES, Outcome, Verdict
 from ragpin.measures.results import Results, means
 from ragpin.measures.statistics import sensitivity
+from ragpin.report.decisions import DecisionView
 from ragpin.report.queries import QueryView, Texts, answer_cause
 
 MOST_QUERIES = 200
@@ -48,6 +49,7 @@ class GateReport(msgspec.Struct, kw_only=True):
     part: str | None = None
     reason: str | None = None
     obstacles: list[str] = []
+    decisions: list[DecisionView] = []
     failures: list[str] = []
     warnings: list[str] = []
     notes: list[str] = []

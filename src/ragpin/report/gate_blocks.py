@@ -6,6 +6,7 @@ from ragpin.gate.changes import Change, Status
 from ragpin.gate.comparison import EVAL_SET
 from ragpin.gate.verdict import Outcome
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
+from ragpin.report.decisions import decision_blocks
 from ragpin.report.gate import ComparisonView, GateReport
 from ragpin.report.queries import QueryView, answer_lines, evidence_line, number
 from ragpin.text.wording import excerpt, queries, some
@@ -23,6 +24,7 @@ MOST_EVIDENCE = 3
 
 def gate_blocks(report: GateReport, most_queries: int) -> Iterator[Block]:
     yield from verdict_blocks(report)
+    yield from decision_blocks(report.decisions, most_queries)
     yield from table_blocks(report)
     yield from change_blocks(report)
     if shown := report.queries[:most_queries]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ragpin.gate.changes import Change
 from ragpin.report import gate_blocks
+from ragpin.report.decisions import decision_blocks
 from ragpin.report.gate import GateReport
 from ragpin.report.html import page
 from ragpin.report.queries import QueryView, answer_lines, ranks_of
@@ -24,10 +25,11 @@ class Bar(NamedTuple):
 
 def gate_page(report: GateReport) -> str:
     bars, zero, limit = _bars(report)
+    decisions = decision_blocks(report.decisions, len(report.decisions))
     return page(
         "gate.html",
         report=report,
-        verdict=list(gate_blocks.verdict_blocks(report)),
+        verdict=[*gate_blocks.verdict_blocks(report), *decisions],
         tables=list(gate_blocks.table_blocks(report)),
         changes=list(gate_blocks.change_blocks(report)),
         bars=bars,

@@ -1,16 +1,21 @@
 """Labels that need a decision, for people and for scripts."""
 
+import json
 from collections.abc import Iterator
 
 import msgspec
 
+from ragpin.labels.evalset import Query
 from ragpin.labels.migration import Migration
 from ragpin.labels.outcomes import Outcome, Resolution
 from ragpin.labels.resolve import Resolver
-from ragpin.measures.results import Place
+from ragpin.labels.surroundings import surroundings_of
+from ragpin.locate.place import Place
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from ragpin.report.decisions import DecisionView
 from ragpin.report.queries import place_name
 from ragpin.text.diff import Piece, changed_facts, marked, word_diff
+from ragpin.text.phrases import contains, simplify
 from ragpin.text.stopwords import STOPWORDS
 from ragpin.text.wording import count, excerpt, some
 from ragpin.text.words import words
@@ -65,7 +70,7 @@ def old_sentence(resolution: Resolution) -> str:
 def option(resolver: Resolver, resolution: Resolution, place: Place) -> Option:
     if place.span is None:
         return Option(place, None, "", excerpt(resolver.pages[place.doc_id].text, 160), "", [], [])
-    new, quote = resolver.pages[place.doc_id].surroundings(place.span), resolver.quote(place)
+    new, quote = surroundings_of(resolver.pages[place.doc_id], place.span), resolver.quote(place)
     diff = word_diff(old_sentence(resolution), new.sentence if resolution.anchor else quote or "")
     if all(piece.kind == "same" for piece in diff):
         diff = []
@@ -88,6 +93,32 @@ def question_blocks(resolver: Resolver, it: Resolution, most_options: int) -> It
         body = marked(new.diff) or new.sentence
         context = f"…{new.before} »{body}« {new.after}…" if new.quote else body
         yield Bullets([context, *new.alerts])
+
+
+def decision_views(
+    migration: Migration, undecided: list[Resolution], with_text: bool
+) -> list[DecisionView]:
+    """Describe open labels, query by query. Diffs and proposals quote the corpus."""
+    views: dict[str, DecisionView] = {}
+    for resolution in undecided:
+        query, finding = resolution.query, resolution.finding
+        assert query
+        view = views.setdefault(
+            query.id, DecisionView(query.id, query.text, query.source.place, [], [])
+        )
+        view.findings.append(
+            f"Its label in {resolution.label.doc_id} is {finding.outcome}: {finding.reason}"
+        )
+        if finding.place is None:
+            view.findings.append("Give it new evidence, or remove the label or the query.")
+        elif with_text:
+            best = option(migration.resolver, resolution, finding.place)
+            view.findings += [f"The best candidate is {place_name(best.place)}.", *best.alerts]
+            view.findings += _outdated_answers(query, best)
+            view.diffs += [marked(best.diff)] if best.diff else []
+            row = migration.proposed_row(query)
+            view.line = json.dumps(row, ensure_ascii=False) if row else None
+    return list(views.values())
 
 
 def outcome_table(migration: Migration) -> Table:
@@ -122,19 +153,33 @@ def answer_warnings(migration: Migration) -> list[str]:
         for query_id, phrases in migration.unsupported_answers().items()
         for phrase in phrases
     ] + [
-        f"{it.query_id}: reference_answer has {some(gone)}, which its evidence no longer says."
-        for it in migration.decisions
-        if (gone := _outdated_words(migration.resolver, it))
+        f"{decision.query_id}: {warning}"
+        for decision in migration.resolutions + migration.waiting
+        if decision.query
+        and decision.place
+        and (decision.decided or decision.finding.outcome == "accepted")
+        for warning in _outdated_reference(
+            decision.query, option(migration.resolver, decision, decision.place)
+        )
     ]
 
 
-def _outdated_words(resolver: Resolver, decision: Resolution) -> list[str]:
-    if not (decision.place and decision.query and (answer := decision.query.reference_answer)):
-        return []
-    diff = option(resolver, decision, decision.place).diff
-    removed = words(" ".join(piece.text for piece in diff if piece.kind == "removed"))
-    kept = words(" ".join(piece.text for piece in diff if piece.kind != "removed"))
-    return sorted({*removed} & {*words(answer)} - {*kept} - STOPWORDS)
+def _outdated_answers(query: Query, new: Option) -> list[str]:
+    old = simplify("".join(piece.text for piece in new.diff if piece.kind != "added"))
+    return _outdated_reference(query, new) + [
+        f"answer_must_contain has {phrase!r}, which its evidence no longer says."
+        for phrase in query.must_contain
+        if contains(old, phrase) and not contains(simplify(new.sentence), phrase)
+    ]
+
+
+def _outdated_reference(query: Query, new: Option) -> list[str]:
+    removed = words(" ".join(piece.text for piece in new.diff if piece.kind == "removed"))
+    kept = words(" ".join(piece.text for piece in new.diff if piece.kind != "removed"))
+    gone = sorted({*removed} & {*words(query.reference_answer or "")} - {*kept} - STOPWORDS)
+    return (
+        [f"reference_answer has {some(gone)}, which its evidence no longer says."] if gone else []
+    )
 
 
 def undecided_message(undecided: list[Resolution]) -> str:

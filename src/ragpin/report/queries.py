@@ -1,15 +1,16 @@
 """One query: what was expected, what came back, and why it missed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import msgspec
 
-from ragpin.answers.cases import GOOD, Answer, Verdict
+from ragpin.answers.cases import GOOD, Judgement
 from ragpin.corpus.readers import Corpus
-from ragpin.labels.evalset import Query
-from ragpin.measures.results import Cause, Expected, Place, QueryResult
+from ragpin.locate.place import Place
+from ragpin.measures.names import JUDGED
+from ragpin.measures.results import Cause, Expected, QueryResult
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from ragpin.text.wording import excerpt
 
@@ -69,18 +70,18 @@ class QueryView(msgspec.Struct):
 class Texts:
     """Puts the text back into results. Without a corpus, it leaves the corpus's text out."""
 
-    queries: Mapping[str, Query]
-    corpus: Corpus | None
-    answers: Mapping[str, Answer] = field(default_factory=dict)
-    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
+    queries: Mapping[str, str]
+    corpus: Corpus | None = None
+    generated: Callable[[], Mapping[str, str]] = dict
+    """Gives the generated queries, which may have to be made again."""
+    answers: Mapping[str, str | None] = field(default_factory=dict)
+    judgements: Mapping[str, Judgement] = field(default_factory=dict)
 
     def view(self, result: QueryResult, before: QueryResult | None = None) -> QueryView:
-        # Generated queries are made of the corpus's words.
-        hidden = result.generated and self.corpus is None
         ranks_before = [expected.rank for expected in before.expected] if before else []
         return QueryView(
             result.id,
-            None if hidden else self.queries[result.id].text,
+            (self.generated() if result.generated else self.queries).get(result.id),
             result.tags,
             result.generated,
             before.measures if before else None,
@@ -96,15 +97,15 @@ class Texts:
                 for at, it in enumerate(result.expected)
             ],
             [self._hit(hit, result.expected) for hit in result.hits],
-            self.answers[result.id].answer if result.id in self.answers else None,
+            self.answers.get(result.id),
             answer_cause(result),
             self._reasons(result.id),
         )
 
     def _reasons(self, query_id: str) -> list[str]:
-        verdict = self.verdicts.get(query_id)
-        scores = (verdict.faithfulness, verdict.relevance) if verdict else ()
-        return [score.reason for score in scores if score and score.score < 1]
+        verdict = self.judgements.get(query_id)
+        scores = verdict.scores.values() if verdict else ()
+        return [score.reason for score in scores if score.score < 1]
 
     def _hit(self, hit: Place, expected: list[Expected]) -> HitView:
         here = [it for it in expected if it.doc_id == hit.doc_id]
@@ -128,7 +129,7 @@ class Texts:
 
 
 def answer_cause(result: QueryResult) -> str | None:
-    names = "must_contain", "faithfulness", "relevance", "answered", "abstention"
+    names = "must_contain", "answered", "abstention", *JUDGED
     if all(result.measures.get(f"answer.{name}", 1) >= GOOD for name in names):
         return None
     if not result.expected:

@@ -27,7 +27,7 @@ def record(migration: Migration, number: int) -> str:
         Heading("Outcomes"),
         outcome_table(migration),
     ]
-    for outcome in ("moved", "removed"):
+    for outcome in ("moved", "accepted", "removed"):
         if lines := [
             _line(migration, it) for it in migration.resolutions if it.finding.outcome == outcome
         ]:
@@ -64,6 +64,8 @@ def title(migration: Migration) -> str:
 
 def _causes(migration: Migration) -> list[str]:
     causes = [f"chunk.{name}: {old} → {new}" for name, old, new in _chunker_changes(migration)]
+    if migration.is_recut:
+        causes.append("The chunker's code cuts in another way.")
     causes += _listed([f"{name} {how}" for name, how in _document_changes(migration).items()]).items
     if new := [it.query_id for it in migration.resolutions if it.anchor is None]:
         causes.append(f"{count(len(new), 'label')} added, in {some(dict.fromkeys(new), 10)}")

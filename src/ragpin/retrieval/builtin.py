@@ -12,7 +12,7 @@ from ragpin.retrieval.runs import run_of
 from ragpin.retrieval.settings import IndexSettings
 
 if TYPE_CHECKING:
-    from ragpin.llm.cache import Cache
+    from ragpin.formats.cache import Cache
 
 # Both rankings are this deep whatever is asked for, so the top hits do not depend on the depth.
 FUSION_DEPTH = 100
@@ -25,7 +25,7 @@ def build_index(chunks: pa.Table, settings: IndexSettings, cache: Callable[[], "
 
         tables["lexical"] = lexical.build(texts, settings)
     if settings.embeds:
-        from ragpin.llm.embedding import Embedder
+        from ragpin.models.embedding import Embedder
         from ragpin.retrieval import dense
 
         embedder = Embedder(settings, cache())
@@ -50,7 +50,7 @@ def search_index(
 
         rankings.append(lexical.search(index.tables["lexical"], texts, fetched, settings))
     if "dense" in index.tables:
-        from ragpin.llm.embedding import Embedder
+        from ragpin.models.embedding import Embedder
         from ragpin.retrieval import dense
 
         embedder = Embedder(settings, cache())

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from ragpin.corpus.splitters import recursive
 from ragpin.errors import UserError
-from ragpin.llm.embedding import Embedder
+from ragpin.models.embedding import Embedder
 from ragpin.progress import log
 from ragpin.retrieval.ranking import Ranking, contenders
 from ragpin.retrieval.settings import IndexSettings

@@ -9,8 +9,9 @@ from urllib.parse import unquote
 from ragpin.corpus.chunks import ChunkMap
 from ragpin.corpus.readers import Corpus
 from ragpin.errors import UserError, suggestion
-from ragpin.text.fold import Folded, Span, fold, occurrences
-from ragpin.text.records import as_id
+from ragpin.formats.records import as_id
+from ragpin.locate.folded import Folded
+from ragpin.text.fold import Span, fold, occurrences
 from ragpin.text.wording import excerpt
 
 _FORMS = (

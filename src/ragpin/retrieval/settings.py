@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 import msgspec
 import Stemmer
 
+from ragpin.calls.settings import ADDRESSES, CallSettings, check_address
 from ragpin.errors import choices
-from ragpin.external.settings import ADDRESSES, CallSettings, check_address
-from ragpin.llm.encoder_settings import EmbeddingSettings
+from ragpin.models.encoder_settings import EmbeddingSettings
 
 # Small models are trained on a sentence or two, and blur a whole chunk.
 HYBRID_WINDOW = 300
@@ -38,6 +38,14 @@ class IndexSettings(EmbeddingSettings, frozen=True):
     def embeds(self) -> bool:
         return self.kind in ("dense", "hybrid")
 
+    def reads(self, param: str) -> bool:
+        """Tell whether a param makes a difference to this kind of index."""
+        if param in ("k1", "b"):
+            return self.kind in ("bm25", "hybrid")
+        if param in ("language", "stem", "stopwords"):
+            return self.kind != "dense"
+        return param == "kind" or self.embeds
+
     @property
     def window_chars(self) -> int:
         """A chunk scores as its best piece of this size; 0 embeds it whole."""
@@ -52,12 +60,9 @@ class RetrieverSettings(CallSettings, frozen=True):
 
     def __post_init__(self) -> None:
         check_address(self, "retriever", RETRIEVER_ADDRESSES)
-        if self.kind in ("python", "command", "run") and not self.code:
-            raise ValueError(f"retriever.kind {self.kind!r} needs retriever.code. Add it")
+        if self.kind == "run" and not isinstance(self.path or self.code, str):
+            raise ValueError("retriever.kind 'run' needs retriever.path. Add it")
 
     @property
     def run_file(self) -> str:
         return str(self.path or self.code)
-
-    def entry_files(self) -> list[str]:
-        return [self.run_file] if self.kind == "run" else super().entry_files()

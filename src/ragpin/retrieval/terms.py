@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import Stemmer
 from scipy import sparse
 
-from ragpin.retrieval.scripts import GRAM_SIZES, Pieces, grams, offsets_of, runs_by_kind
+from ragpin.retrieval.writing_systems import GRAM_SIZES, Pieces, grams, offsets_of, runs_by_kind
 from ragpin.shards import batched, run_locally
 from ragpin.text.stopwords import COMMONEST, QUESTION_WORDS
 

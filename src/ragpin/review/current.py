@@ -7,41 +7,31 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ragpin.errors import UserError
-from ragpin.project import fingerprint
+from ragpin.pipeline.runner import Memo, Runner
+from ragpin.pipeline.stages.code import STATES
+from ragpin.pipeline.stages.snapshot import SNAPSHOT
 from ragpin.project.layout import Project
-from ragpin.workflows.workspace import Workspace
 
 Stamps = dict[str, tuple[int, int, int]]
 
 
-class CurrentWorkspace:
+class CurrentRunner:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._workspace: Workspace | None = None
+        self._memo: Memo = {}
         self._stamps: Stamps = {}
-        self._chunker_code: str | None = None
 
-    def get(self) -> Workspace:
-        """Reads the labels anew each time, and the documents only after a change."""
+    def get(self) -> Runner:
+        """Return a runner that reads all files anew, but the documents only after a change."""
         project = Project(self._root)
         # What Git ignores is no document.
         ignore_files = [folder / ".gitignore" for folder in project.corpus.resolve().parents]
-        stamps = _stamps([project.params_file, *ignore_files], project.corpus)
-        self._refuse_edited_chunker(project)
-        if self._workspace is None or stamps != self._stamps:
-            self._workspace, self._stamps = Workspace(project), stamps
-        self._workspace.reread_labels()
-        return self._workspace
-
-    def _refuse_edited_chunker(self, project: Project) -> None:
-        """Python imports a team's chunker once, so this process would go on with the old code."""
-        if project.params.chunk.kind != "python":
-            return
-        code = fingerprint.after(project, "chunk", {}).get("chunk.code")
-        self._chunker_code = self._chunker_code or code
-        if code != self._chunker_code:
-            raise UserError("The chunker's code has changed. Start ragpin review again.")
+        if (stamps := _stamps(ignore_files, project.corpus)) != self._stamps:
+            self._memo.pop(SNAPSHOT, None)
+            self._stamps = stamps
+        for state in STATES.values():
+            self._memo.pop(state, None)
+        return Runner(project, self._memo)
 
 
 def _stamps(settings: list[Path], corpus: Path) -> Stamps:

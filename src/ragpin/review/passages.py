@@ -8,7 +8,7 @@ import msgspec
 from ragpin.corpus.readers import Corpus
 from ragpin.errors import UserError, suggestion
 from ragpin.labels.evalset import Label
-from ragpin.measures.results import Place
+from ragpin.locate.place import Place
 from ragpin.text.fold import Span
 from ragpin.text.sentences import trim
 
@@ -17,7 +17,7 @@ BLOCK_CHARS = 4000
 LONGEST_HIT = 2400
 
 
-class Passage(msgspec.Struct):
+class Excerpt(msgspec.Struct):
     doc_id: str
     start: int
     end: int
@@ -49,7 +49,7 @@ def label_at(corpus: Corpus, place: Place, grade: int) -> Label:
 
 def passage(
     corpus: Corpus, doc_id: str, span: Span | None = None, marks: Iterable[Span] = ()
-) -> Passage:
+) -> Excerpt:
     if doc_id not in corpus:
         raise UserError(f"There is no document {doc_id!r}.{suggestion(doc_id, corpus)}")
     text, marks = corpus[doc_id], list(marks)
@@ -65,15 +65,15 @@ def passage(
         blocks.append(
             [(a, text[a:b], any(x <= a < y for x, y in marks)) for a, b in pairwise(edges)]
         )
-    return Passage(doc_id, start, end, blocks)
+    return Excerpt(doc_id, start, end, blocks)
 
 
-def hit_passage(corpus: Corpus, hit: Place) -> Passage:
+def hit_passage(corpus: Corpus, hit: Place) -> Excerpt:
     start, end = hit.span or (0, len(corpus[hit.doc_id]))
     return passage(corpus, hit.doc_id, (start, min(end, start + LONGEST_HIT)))
 
 
-def around(corpus: Corpus, place: Place, reach: int = 300) -> Passage:
+def around(corpus: Corpus, place: Place, reach: int = 300) -> Excerpt:
     """A place, marked, with some text on each side."""
     if place.span is None:
         return hit_passage(corpus, place)

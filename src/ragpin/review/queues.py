@@ -4,6 +4,7 @@ Both read the files anew, so what an editor or another tab did meanwhile is kept
 """
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar
@@ -12,23 +13,28 @@ import msgspec
 
 from ragpin.answers.cases import Case
 from ragpin.answers.claims import abstains
+from ragpin.commands import add
+from ragpin.commands.migrate import Migrator
 from ragpin.errors import UserError
-from ragpin.labels.evalset import Row, evidence_row, rewrite
+from ragpin.formats.jsonl import insert
+from ragpin.formats.records import Record
+from ragpin.labels.evalset import Row, evidence_row
 from ragpin.labels.outcomes import Resolution
-from ragpin.project import build
-from ragpin.project.rows import read_kept
+from ragpin.measures.names import JUDGED
+from ragpin.pipeline.lookups import keep_generated
+from ragpin.pipeline.runner import Runner
+from ragpin.pipeline.stages.answer import CASES
+from ragpin.pipeline.stages.labels import resolver_of
+from ragpin.pipeline.stages.snapshot import SNAPSHOT
+from ragpin.project.monitoring import Watch
+from ragpin.project.paid_rows import read_kept
 from ragpin.project.transaction import Transaction
-from ragpin.project.watch import Watch
 from ragpin.report.labels import old_sentence, option
+from ragpin.review.disputes import Dispute, disputes
 from ragpin.review.passages import Selection, around, hit_passage, label_at
 from ragpin.synth.withheld import withheld_ids
 from ragpin.text.digest import digest
-from ragpin.text.records import Record
 from ragpin.text.words import words
-from ragpin.workflows import add
-from ragpin.workflows.disputes import Dispute, disputes
-from ragpin.workflows.migrate import Migrator
-from ragpin.workflows.workspace import Workspace
 
 T = TypeVar("T")
 Rating = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -49,13 +55,12 @@ class Decision(msgspec.Struct):
     grade: Annotated[int, msgspec.Meta(ge=1, le=3)] = 1
     tags: list[str] = []
     reference_answer: str = ""
-    faithfulness: Rating | None = None
-    relevance: Rating | None = None
+    ratings: dict[str, Rating] = {}
 
 
 @dataclass
 class Queue(ABC):
-    workspace: Workspace
+    runner: Runner
     revision: str | None
 
     @abstractmethod
@@ -86,26 +91,29 @@ class Queue(ABC):
         return waiting[name]
 
     def _add(self, decision: Decision, labels: Row, transaction: Transaction) -> str:
-        for query in self.workspace.labelled:
+        for query in self.runner.project.labelled:
             if query.text.casefold() == decision.query.strip().casefold():
                 raise UserError(f"That question is in the eval set already, as {query.id}.")
         extras = {"tags": decision.tags, "reference_answer": decision.reference_answer.strip()}
-        row = {"id": add.next_id(self.workspace), "query": decision.query.strip()} | labels
+        row = {
+            "id": add.new_id(self.runner, decision.query),
+            "query": decision.query.strip(),
+        } | labels
         row |= {name: value for name, value in extras.items() if value}
-        add.append(self.workspace, transaction, [Record("The new query", 0, row)])
+        add.append(self.runner, transaction, [Record("The new query", 0, row)])
         return f"Added {row['id']}"
 
     def _evidence(self, decision: Decision) -> list[Row]:
         return [
-            evidence_row(it.label(self.workspace.corpus, decision.grade))
+            evidence_row(it.label(self.runner[SNAPSHOT].corpus, decision.grade))
             for it in decision.selections
         ]
 
 
 class Label(Queue):
     def waiting(self) -> dict[str, Row]:
-        known = {tuple(words(query.text)) for query in self.workspace.labelled}
-        rows = read_kept(Watch.of(self.workspace.project).queue, dict)
+        known = {tuple(words(query.text)) for query in self.runner.project.labelled}
+        rows = read_kept(Watch.of(self.runner.project).queue, dict)
         return {row["query"]: row for row in rows if tuple(words(row["query"])) not in known}
 
     def show(self, item: Row) -> Row:
@@ -121,13 +129,13 @@ class Label(Queue):
 
 class Migration(Queue):
     def waiting(self) -> dict[str, Resolution]:
-        reading = Transaction(self.workspace.project, read_only=True)
-        return Migrator(self.workspace, reading).questions
+        reading = Transaction(self.runner.project, read_only=True)
+        return Migrator(self.runner, reading).questions
 
     def show(self, item: Resolution) -> Row:
         assert item.query
-        workspace, old = self.workspace, item.anchor.surroundings if item.anchor else None
-        options = [option(workspace.resolver, item, place) for place in item.finding.places]
+        runner, old = self.runner, item.anchor.surroundings if item.anchor else None
+        options = [option(resolver_of(runner), item, place) for place in item.finding.places]
         return {
             "id": item.query_id,
             "query": item.query.text,
@@ -139,7 +147,7 @@ class Migration(Queue):
             "old": [old.prefix if old else "", old_sentence(item), old.suffix if old else ""],
             "options": [
                 {
-                    "passage": around(workspace.corpus, it.place),
+                    "passage": around(runner[SNAPSHOT].corpus, it.place),
                     "diff": it.diff,
                     "alerts": it.alerts,
                 }
@@ -148,9 +156,9 @@ class Migration(Queue):
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        migrator = Migrator(self.workspace, transaction)
+        migrator = Migrator(self.runner, transaction)
         question = self._as_seen(decision, migrator.questions)
-        places = [it.place(self.workspace.corpus) for it in decision.selections]
+        places = [it.place(self.runner[SNAPSHOT].corpus) for it in decision.selections]
         places = places or question.finding.places[decision.candidate :]
         if decision.action != "reject" and not places:
             raise UserError("There is no candidate. Select the right text, or drop the label.")
@@ -161,11 +169,11 @@ class Migration(Queue):
 
 class Disputed(Queue):
     def waiting(self) -> dict[str, Dispute]:
-        found = disputes(self.workspace, self.revision)
+        found = disputes(self.runner, self.revision)
         return {digest([dispute.query.id, dispute.hit]): dispute for dispute in found}
 
     def show(self, item: Dispute) -> Row:
-        corpus = self.workspace.corpus
+        corpus = self.runner[SNAPSHOT].corpus
         return {
             "id": item.query.id,
             "query": item.query.text,
@@ -176,7 +184,7 @@ class Disputed(Queue):
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, corpus = self._as_seen(decision, self.waiting()), self.workspace.corpus
+        item, corpus = self._as_seen(decision, self.waiting()), self.runner[SNAPSHOT].corpus
         relevant = [label for label in item.query.labels if label.grade]
         grade = 0 if decision.action == "reject" else max(label.grade for label in relevant)
         new = [it.label(corpus, grade) for it in decision.selections if grade] or [
@@ -185,19 +193,19 @@ class Disputed(Queue):
         kept = [
             it for it in item.query.labels if decision.action != "replace" or it not in relevant
         ]
-        add.extend(self.workspace, transaction, item.query, kept + new)
+        add.extend(self.runner, transaction, item.query, kept + new)
         return f"Marked as {'relevant' if grade else 'not relevant'} to {item.query.id}"
 
 
 class Generated(Queue):
     def waiting(self) -> dict[str, Any]:
-        workspace = self.workspace
-        done = withheld_ids(workspace.labelled, read_kept(workspace.project.rejected, dict))
-        return {it.id: it for it in workspace.generated if it.id not in done}
+        runner = self.runner
+        done = withheld_ids(runner.project.labelled, read_kept(runner.project.rejected, dict))
+        return {it.id: it for it in keep_generated(runner) if it.id not in done}
 
     def show(self, item: Any) -> Row:
-        places = (self.workspace.resolver.locate(label).place for label in item.labels)
-        passages = [around(self.workspace.corpus, place) for place in places if place]
+        places = (resolver_of(self.runner).locate(label).place for label in item.labels)
+        passages = [around(self.runner[SNAPSHOT].corpus, place) for place in places if place]
         return {
             "query": item.text,
             "reference_answer": item.reference_answer or "",
@@ -205,16 +213,11 @@ class Generated(Queue):
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, path = self._as_seen(decision, self.waiting()), self.workspace.project.rejected
+        item, path = self._as_seen(decision, self.waiting()), self.runner.project.rejected
         origin = {"id": item.id, "generator": item.source.fields.get("generator")}
         if decision.action == "reject":
-            transaction.commit(
-                {
-                    path: rewrite(
-                        transaction.read(path) or b"", added=[origin | {"query": item.text}]
-                    )
-                }
-            )
+            row = origin | {"query": item.text}
+            transaction.commit({path: insert(transaction.read(path) or b"", [row], item.id)})
             return "Rejected"
         evidence = self._evidence(decision) or item.source.fields["evidence"]
         return self._add(decision, {"evidence": evidence, "origin": origin}, transaction)
@@ -224,8 +227,10 @@ class Calibration(Queue):
     """The judge's scores never reach the page, nor do they choose the sample."""
 
     def waiting(self) -> dict[str, Case]:
-        project = self.workspace.project
-        cases = build.read_rows(project.cases, Case)[0] if project.cases.exists() else []
+        project = self.runner.project
+        cases = []
+        with suppress(UserError):  # no answers have been made yet
+            cases = self.runner.load(CASES).value.cases
         done = {
             digest([it.get("query"), it.get("answer")]) for it in read_kept(project.ratings, dict)
         }
@@ -237,20 +242,12 @@ class Calibration(Queue):
         }
 
     def show(self, item: Case) -> Row:
-        return {
-            "id": item.id,
-            "query": item.query,
-            "contexts": item.contexts,
-            "answer": item.answer,
-        }
+        return msgspec.to_builtins(item) | {"questions": list(JUDGED.items())}
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, path = self._as_seen(decision, self.waiting()), self.workspace.project.ratings
-        row = self.show(item) | {
-            "faithfulness": decision.faithfulness,
-            "relevance": decision.relevance,
-        }
-        transaction.commit({path: rewrite(transaction.read(path) or b"", added=[row])})
+        item, path = self._as_seen(decision, self.waiting()), self.runner.project.ratings
+        row = msgspec.to_builtins(item) | {name: decision.ratings.get(name) for name in JUDGED}
+        transaction.commit({path: insert(transaction.read(path) or b"", [row], decision.key)})
         return f"Scored the answer to {item.id}"
 
 

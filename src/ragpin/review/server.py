@@ -10,6 +10,7 @@ import waitress
 from flask import Flask, Response, abort, request
 
 from ragpin.errors import UserError
+from ragpin.pipeline.stages.snapshot import SNAPSHOT
 from ragpin.project.layout import Project
 from ragpin.report.html import page
 from ragpin.review.queues import QUEUES, Decision, OutdatedError
@@ -23,7 +24,7 @@ def serve(
     project: Project, revision: str | None, port: int, announce: Callable[[str], None]
 ) -> None:
     session, token, turn = Session(project, revision), secrets.token_urlsafe(24), threading.Lock()
-    session.workspace.get().corpus  # noqa: B018  (bad input is reported before there is a page)
+    session.runner.get().made(SNAPSHOT)  # bad input is reported before there is a page
     server = waitress.create_server(
         _application(session, token, turn), host=HOST, port=port, threads=8
     )

@@ -2,21 +2,24 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
 import msgspec
 from rapidfuzz.distance import LCSseq
 
+from ragpin.calls.pool import Unusable
 from ragpin.corpus.readers import Corpus
 from ragpin.errors import UserError
-from ragpin.llm.client import Client
-from ragpin.llm.replies import Prompt, Reply, as_data, record, text
+from ragpin.locate.folded import Folded
+from ragpin.models.client import Client
+from ragpin.models.replies import Prompt, as_data, record, text
+from ragpin.models.reuse import reuse_or_ask
 from ragpin.progress import log
 from ragpin.synth.passages import Passage, by_hash, query_row
 from ragpin.synth.settings import SynthSettings
 from ragpin.text.digest import digest
-from ragpin.text.fold import Folded, fold
+from ragpin.text.fold import fold
 from ragpin.text.words import words
 
 Row = dict[str, Any]
@@ -57,6 +60,13 @@ class _Questions(msgspec.Struct):
     questions: list[_Question]
 
 
+class _Written(NamedTuple):
+    """What the model wrote for one passage."""
+
+    questions: list[_Question]
+    problem: str = ""
+
+
 _ITEM = record(question=text(300), quote=text(600), answer=text(300))
 _SCHEMA = record(
     questions={"type": "array", "items": _ITEM, "minItems": 2, "maxItems": MOST_PER_PASSAGE}
@@ -76,14 +86,14 @@ def generate(
     # Passages among those that were sampled before belong to new or edited documents.
     new = [it for it in passages[:reach] if not writer.has_seen(it)]
     while new and (room := writer.room()) > 0:
-        writer.ask(new[:room])
+        writer.take(new[:room])
         del new[:room]
     if new:
         log.warning("%s new passages got no queries. Raise synth.count.", f"{len(new):,}")
     if len(writer.rows) < TOP_UP_BELOW * settings.count and (not reach or not writer.gave_up):
         for _ in range(MOST_ROUNDS):
             wanted = math.ceil(max(settings.count - len(writer.rows), 0) / USUAL_PER_PASSAGE)
-            writer.ask(passages[reach : (reach := reach + wanted)])
+            writer.take(passages[reach : (reach := reach + wanted)])
         writer.gave_up = len(writer.rows) < TOP_UP_BELOW * settings.count and reach < len(passages)
     return writer.finish()
 
@@ -96,21 +106,23 @@ class _Writer:
         self.generator = (
             f"llm/{settings.model}/{digest([settings.identity, settings.seed, INSTRUCTIONS])[:6]}"
         )
-        self.stored = defaultdict[str, list[Row]](list)
-        self.was_empty: dict[str, str] = {}
+        self.stored: dict[str, _Written] = {}
         self.gave_up = False
         self.most = int(TRIM_ABOVE * settings.count) + MOST_PER_PASSAGE
         for row in stored:
             if row.get("generator") == self.generator:
-                self.stored[row["passage"]].append(row)
-                self.was_empty |= row.get("empty_passages", {})
+                quote, answer = row["evidence"][0]["quote"], row["reference_answer"]
+                written = self.stored.setdefault(row["passage"], _Written([]))
+                written.questions.append(_Question(row["query"], quote, answer))
+                for key, why in row.get("empty_passages", {}).items():
+                    self.stored.setdefault(key, _Written([], "earlier" if why == "failed" else ""))
                 self.gave_up |= row.get("short_of") == settings.count
         self.rows: dict[str, Row] = {}
         self.empty: dict[str, str] = {}
         self.dropped = Counter[str]()
 
     def has_seen(self, passage: Passage) -> bool:
-        return _key(passage) in self.stored or _key(passage) in self.was_empty
+        return _key(passage) in self.stored
 
     def room(self) -> int:
         """For how many more passages, so that the next run has nothing to trim."""
@@ -119,37 +131,30 @@ class _Writer:
 
     def keep(self, passages: list[Passage]) -> int:
         """Take over the stored rows, and return how far down the passages they reach."""
-        many = sum(map(len, self.stored.values())) > self.most
-        reach, failed = 0, []
-        for at, passage in enumerate(passages, 1):
-            if many and len(self.rows) >= self.settings.count:
+        many = sum(len(written.questions) for written in self.stored.values()) > self.most
+        kept, questions, reach = [], 0, 0
+        for position, passage in enumerate(passages, 1):
+            if many and questions >= self.settings.count:
                 break
             if self.has_seen(passage):
-                reach = at
-                rows = self.stored.get(key := _key(passage), [])
-                self._add(
-                    passage,
-                    [
-                        _Question(it["query"], it["evidence"][0]["quote"], it["reference_answer"])
-                        for it in rows
-                    ],
-                )
-                if self.was_empty.get(key) == "failed":
-                    self.empty[key] = "failed"
-                    failed.append(passage)
-        for passage, reply in zip(
-            failed, self.client.ask_again(list(map(self._prompt, failed))), strict=True
-        ):
-            if reply:
-                self._take(passage, reply)
+                kept.append(passage)
+                questions += len(self.stored[_key(passage)].questions)
+                reach = position
+        self.take(kept)
         return reach
 
-    def ask(self, passages: list[Passage]) -> None:
-        replies = self.client.ask(list(map(self._prompt, passages)))
-        if replies and all(reply.problem for reply in replies) and not self.rows:
-            raise UserError(f"synth got no usable reply: {replies[0].problem}. Check synth.model.")
-        for passage, reply in zip(passages, replies, strict=True):
-            self._take(passage, reply)
+    def take(self, passages: list[Passage]) -> None:
+        """Add these passages' questions, from the stored rows or else from the model."""
+        wanted = {_key(passage): passage for passage in passages}
+        written = reuse_or_ask(wanted, self.stored, self._ask)
+        problems = [own.problem for own in written.values() if own.problem]
+        if problems and len(problems) == len(written) and not self.rows:
+            raise UserError(f"synth got no usable reply: {problems[0]}. Check synth.model.")
+        for key, passage in wanted.items():
+            self._add(passage, written[key].questions)
+            if written[key].problem:
+                self.empty[key] = "failed"
+                self.dropped[f"passages failed ({written[key].problem})"] += 1
 
     def finish(self) -> list[Row]:
         rows = sorted(self.rows.values(), key=lambda row: row["id"])
@@ -171,11 +176,13 @@ class _Writer:
     def _text(self, passage: Passage) -> str:
         return self.corpus[passage.doc_id][passage.start : passage.end]
 
-    def _take(self, passage: Passage, reply: Reply[_Questions]) -> None:
-        self._add(passage, reply.value.questions if reply.value else [])
-        if reply.problem:
-            self.empty[_key(passage)] = "failed"
-            self.dropped[f"passages failed ({reply.problem})"] += 1
+    def _ask(self, passages: list[Passage]) -> list[_Written]:
+        return [
+            _Written([], reply.problem)
+            if isinstance(reply, Unusable)
+            else _Written(reply.questions)
+            for reply in self.client.ask(list(map(self._prompt, passages)))
+        ]
 
     def _add(self, passage: Passage, questions: list[_Question]) -> None:
         source, added = Folded(self._text(passage)), 0

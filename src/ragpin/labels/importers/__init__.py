@@ -7,10 +7,10 @@ and `cells` convert each row, and `merging` joins the rows of one query.
 from pathlib import Path
 
 from ragpin.corpus.squad import is_squad
+from ragpin.formats.records import Record
 from ragpin.labels.importers import qrels, sheets, squad
-from ragpin.labels.importers.finder import Finder
-from ragpin.labels.pages import Page
-from ragpin.text.records import Record
+from ragpin.locate.names import Finder
+from ragpin.locate.pages import Page
 
 
 def import_rows(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from ragpin.formats.columns import Columns
+from ragpin.formats.records import Record, field_name
 from ragpin.labels.evalset import FIELDS
 from ragpin.progress import log
-from ragpin.text.columns import Columns
-from ragpin.text.records import Record, field_name
 from ragpin.text.wording import count, queries, some
 
 

@@ -5,8 +5,8 @@ from typing import Any, NoReturn
 import msgspec
 
 from ragpin.errors import UserError
+from ragpin.formats.records import field_name, listed, literal
 from ragpin.labels.evalset import Row
-from ragpin.text.records import field_name, listed, literal
 from ragpin.text.wording import excerpt
 
 _TEXT_KEYS = {"query", "question", "input", "answer", "output", "text", "content", "messages"}

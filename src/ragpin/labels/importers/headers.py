@@ -3,11 +3,11 @@
 import re
 from itertools import islice
 
+from ragpin.formats.columns import Aliases, Columns
+from ragpin.formats.records import GRADE_FIELDS, Record, field_name, listed
 from ragpin.labels.evalset import ANSWER_FIELDS, LABEL_FIELDS, Row
 from ragpin.labels.importers.cells import is_blank
-from ragpin.labels.importers.finder import Finder
-from ragpin.text.columns import Aliases, Columns
-from ragpin.text.records import GRADE_FIELDS, Record, field_name, listed
+from ragpin.locate.names import Finder
 
 COLUMNS: Aliases = {
     "query": ("query", "question", "user_input", "input", "query_text", "prompt"),

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from ragpin.errors import UserError
+from ragpin.formats.records import Record
 from ragpin.labels.evalset import LABEL_FIELDS, Row
 from ragpin.labels.importers.account import tell_left_out
-from ragpin.text.records import Record
 from ragpin.text.wording import excerpt
 
 _ONE_TEXT = {"query": "question", "reference_answer": "answer"}

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ragpin.errors import UserError, choices
+from ragpin.formats.columns import Columns, known_names
+from ragpin.formats.records import Record, as_id
+from ragpin.formats.tables import SUFFIXES, kind_of, read_lines, read_rows
+from ragpin.formats.trec import encoded, read_qrels
 from ragpin.labels.importers.account import tell_left_out
 from ragpin.labels.importers.cells import as_text, is_blank
-from ragpin.labels.importers.finder import Finder
 from ragpin.labels.importers.merging import highest_grades
-from ragpin.measures.trec import encoded, read_qrels
+from ragpin.locate.names import Finder
 from ragpin.progress import log
 from ragpin.text import wording
-from ragpin.text.columns import Columns, known_names
-from ragpin.text.records import Record, as_id
-from ragpin.text.tables import SUFFIXES, kind_of, read_lines, read_rows
 from ragpin.text.wording import count, some
 
 _TOPIC = re.compile(r"<num>\D*?(\w*\d+).*?<title>\s*(?:Topic:)?([^<]+)", re.DOTALL)

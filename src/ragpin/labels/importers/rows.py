@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from ragpin.errors import UserError
+from ragpin.formats.columns import Columns
+from ragpin.formats.records import FLAGS, Record, as_grade, as_id, field_name, listed, literal
 from ragpin.labels.evalset import FIELDS, LABEL_FIELDS, UNKNOWN_DOCUMENT, Row, made_up_id
 from ragpin.labels.importers.cells import as_question, as_text, as_texts, is_blank, unwrapped
-from ragpin.labels.importers.finder import Finder
 from ragpin.labels.importers.headers import BETWEEN_DOCUMENTS, is_ours
-from ragpin.text.columns import Columns
-from ragpin.text.records import FLAGS, Record, as_grade, as_id, field_name, listed, literal
+from ragpin.locate.names import Finder
 from ragpin.text.wording import some
 
 _EVIDENCE_COLUMNS = {

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from ragpin.formats.columns import Columns, known_names
+from ragpin.formats.records import Record
+from ragpin.formats.tables import DELIMITED, SHEETS, Table, kind_of, read_tables
 from ragpin.labels.evalset import UNKNOWN_DOCUMENT, Row
 from ragpin.labels.importers.account import (
     tell_columns,
@@ -9,7 +12,6 @@ from ragpin.labels.importers.account import (
     tell_long_questions,
     tell_total,
 )
-from ragpin.labels.importers.finder import Finder
 from ragpin.labels.importers.headers import (
     COLUMNS,
     columns_by_row,
@@ -19,10 +21,8 @@ from ragpin.labels.importers.headers import (
 )
 from ragpin.labels.importers.merging import highest_grades, merge_rows
 from ragpin.labels.importers.rows import converted, storable
+from ragpin.locate.names import Finder
 from ragpin.progress import log
-from ragpin.text.columns import Columns, known_names
-from ragpin.text.records import Record
-from ragpin.text.tables import DELIMITED, SHEETS, Table, kind_of, read_tables
 from ragpin.text.wording import count
 
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ragpin.corpus.squad import Paragraph, read_squad
+from ragpin.formats.records import Record
 from ragpin.labels.evalset import Row, made_up_id
 from ragpin.labels.importers.account import tell_left_out
-from ragpin.labels.importers.finder import Finder
+from ragpin.locate.names import Finder
 from ragpin.progress import log
-from ragpin.text.records import Record
 from ragpin.text.wording import count, some
 
 

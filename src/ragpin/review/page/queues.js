@@ -119,22 +119,21 @@ function generated(item) {
 
 function calibration(item) {
   const prompt = h("h2.warning");
-  let faithfulness;
-  function setFaithfulness(score) {
-    faithfulness = score;
-    prompt.textContent = score === null ? "1. Do the contexts support all that the answer says?" : "2. Does it address the question?";
-  }
+  const ratings = [];
+  const ask = () => { prompt.textContent = `${ratings.length + 1}. ${item.questions[ratings.length][1]}`; };
   const rate = unlessPaused(score => {
-    if (faithfulness !== null) return decide({ action: "save", faithfulness, relevance: score });
-    setFaithfulness(score);
+    const rating = [item.questions[ratings.length][0], score];
+    if (ratings.length + 1 === item.questions.length) return decide({ action: "save", ratings: Object.fromEntries([...ratings, rating]) });
+    ratings.push(rating);
+    ask();
     pause();
   });
   function takeBack() {
-    const halfRated = faithfulness !== null;
-    setFaithfulness(null);
-    return halfRated;
+    const taken = ratings.pop();
+    ask();
+    return Boolean(taken);
   }
-  setFaithfulness(null);
+  ask();
   return {
     content: [question(item), h(".columns",
       h("", h(".card", prompt, h(".text", item.answer))),

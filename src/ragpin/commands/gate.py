@@ -1,0 +1,86 @@
+"""The gate: the change's results against its base and the baseline."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from ragpin.commands.base import Base, base_of
+from ragpin.commands.calibrate import calibration_warnings
+from ragpin.commands.differences import what_changed
+from ragpin.errors import UserError
+from ragpin.gate.verdict import Reference, decide
+from ragpin.measures.names import Part
+from ragpin.measures.results import Results
+from ragpin.pipeline.lookups import current_results, refuse_if_pending, texts_for
+from ragpin.pipeline.runner import Runner
+from ragpin.project.results import read_pin
+from ragpin.report.gate import GateReport, cannot_judge, gate_report
+from ragpin.text.wording import count, some
+
+if TYPE_CHECKING:
+    from ragpin.commands.placing import Placing
+
+
+def gate(
+    runner: Runner, revision: str | None, with_text: bool = True, part: Part | None = None
+) -> GateReport:
+    """Judge the results in the workspace. Whatever stands in the way is a verdict too."""
+    try:
+        with base_of(runner, revision) as base:
+            current = current_results(runner, with_answers=part != "retrieval")
+            placing = None
+            if base.corpus_change:
+                from ragpin.commands.placing import place_labels
+
+                if (placing := place_labels(base)).undecided:
+                    return needs_decisions(placing, with_text, part)
+            before = base.results("retrieval")
+            if before and part != "retrieval":
+                before = before.joined(base.results("answers"))
+            return judge(base, before, current, placing, with_text, part)
+    except UserError as error:
+        return replace(cannot_judge(str(error)), part=part)
+
+
+def judge(
+    base: Base,
+    before: Results | None,
+    current: Results,
+    placing: "Placing | None",
+    with_text: bool,
+    part: Part | None,
+) -> GateReport:
+    """Report on the `current` results. `before` is the base's."""
+    project = base.head.project
+    refuse_if_pending(current)
+    pinned = read_pin(project)
+    is_new_pin = base.pin is None or not base.pin.follows(pinned)
+    left_out = (placing.inherited if placing else set()) - {query.id for query in current.queries}
+    if left_out:
+        kept = [query for query in pinned.queries if query.id not in left_out]
+        pinned = replace(pinned, queries=kept)
+    reference = Reference(base.name, before, is_new_pin, base.corpus_change)
+    verdict = decide(current, project.params.gate.rules, pinned, reference, part)
+    verdict.notes[:0] = dict.fromkeys(base.notes)
+    if left_out:
+        verdict.warnings.append(
+            f"Labels of {some(sorted(left_out), 20)} already await a decision on {base.name}, so "
+            "those queries are left out. To decide: ragpin migrate"
+        )
+    if part != "retrieval":
+        verdict.warnings += [*project.params.self_judging(), *calibration_warnings(project)]
+    shown = current.only(part)
+    changed = what_changed(base, verdict, shown)
+    if placing:
+        changed += placing.lines()
+    report = gate_report(verdict, shown, texts_for(base.head, shown, with_text), changed)
+    return replace(report, part=part)
+
+
+def needs_decisions(placing: "Placing", with_text: bool, part: Part | None) -> GateReport:
+    decisions = placing.decisions(with_text)
+    obstacle = (
+        f"{count(len(placing.undecided), 'label')} cannot be placed without a decision. Paste each "
+        f"line below into the eval set in place of its query's, or run: ragpin migrate"
+    )
+    return replace(cannot_judge(obstacle), part=part, decisions=decisions)

@@ -1,0 +1,50 @@
+"""Placing a change's labels by way of its base, as the gate, CI and `migrate` all do."""
+
+from typing import NamedTuple
+
+from ragpin.commands.base import Base
+from ragpin.labels.migration import Migration
+from ragpin.labels.outcomes import Resolution
+from ragpin.labels.travel import travelled
+from ragpin.pipeline.stages.labels import resolver_of
+from ragpin.project.label_lock import read_lock
+from ragpin.report.decisions import DecisionView
+from ragpin.report.labels import decision_views
+from ragpin.text.wording import some
+
+
+class Placing(NamedTuple):
+    migration: Migration
+    """From the base to the change."""
+    inherited: set[str]
+    """The queries with a label that is open on the base too. They are no fault of this change."""
+
+    @property
+    def undecided(self) -> list[Resolution]:
+        return [each for each in self.migration.undecided if each.query_id not in self.inherited]
+
+    def decisions(self, with_text: bool) -> list[DecisionView]:
+        return decision_views(self.migration, self.undecided, with_text)
+
+    def lines(self) -> list[str]:
+        """List the labels that were placed without a person, for the report."""
+        lines = []
+        for outcome in ("new", "moved", "accepted", "rechunked"):
+            found = [each for each in self.migration.resolutions if each.finding.outcome == outcome]
+            if found:
+                names = some(dict.fromkeys(each.query_id for each in found), 10)
+                lines.append(f"Labels, {outcome} ({len(found):,}): {names}")
+        return lines
+
+
+def place_labels(base: Base) -> Placing:
+    project, resolver = base.head.project, resolver_of(base.head)
+    lock, open_on_base = read_lock(project), set()
+    if base.migration:
+        lock = travelled(lock, base.migration, resolver.pages)
+        open_on_base = {(each.query_id, each.key) for each in base.migration.undecided}
+    migration = Migration(resolver, project.labelled, lock, project.params.chunk)
+    inherited = {
+        each.query_id for each in migration.undecided if (each.query_id, each.key) in open_on_base
+    }
+    return Placing(migration, inherited)

@@ -1,1 +1,0 @@
-"""Calls into a team's own functions, commands and services."""

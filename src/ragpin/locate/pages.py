@@ -1,0 +1,115 @@
+"""A document, prepared for finding text in it."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+
+from xxhash import xxh32_digest
+
+from ragpin.locate.folded import Folded
+from ragpin.text.digest import digest
+from ragpin.text.fold import Span, fold
+from ragpin.text.markup import blank_markup, readable
+from ragpin.text.phrases import contains, simplify
+from ragpin.text.sentences import PARAGRAPH_BREAK, sentences
+
+# In text with no sentence breaks, this much on each side of a quote counts as its sentence.
+SENTENCE_REACH = 600
+
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+\S.*|^\S.*\n(?:={3,}|-{3,}|~{3,})[ \t]*$", re.MULTILINE)
+
+
+class Page:
+    def __init__(self, doc_id: str, text: str) -> None:
+        self.doc_id = doc_id
+        self.text = text
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.text)
+
+    @cached_property
+    def literal(self) -> Folded:
+        return Folded(self.text)
+
+    @cached_property
+    def words(self) -> Folded:
+        return Folded(blank_markup(self.text))
+
+    def find(self, quote: str, near: int | None = None) -> list[Span]:
+        """Where the quote may be meant: the occurrence nearest to `near`, or else all of them."""
+        if near is not None and near >= 0 and quote == quote.strip():  # noqa: SIM102
+            if self.text.startswith(quote, near):
+                return [(near, near + len(quote))]
+        # A quote that was copied from the rendered page has no markup.
+        spans = self.literal.find(quote, near) or self.words.find(quote, near)
+        return [span for span in spans if not any(map(self.inside_word, span))] or spans
+
+    def mentions(self, phrase: str) -> bool:
+        return any(contains(text, phrase) for text in self._simplified)
+
+    def paragraph_of(self, words: Span) -> range:
+        """The offsets in `words` of the paragraphs that these touch, with both ends."""
+        first, last = self.paragraphs_touched(words)
+        return range(self.paragraph_edges[first], self.paragraph_edges[last] + 1)
+
+    def paragraph_hashes(self, words: Span | None = None) -> bytes:
+        """Of all paragraphs, or of those that these words touch."""
+        first, last = self.paragraphs_touched(words or (0, len(self.words.text)))
+        spans = pairwise(self.paragraph_edges[first : last + 1])
+        return b"".join(xxh32_digest(self.words.text[start:end].encode()) for start, end in spans)
+
+    def inside_word(self, offset: int) -> bool:
+        return 0 < offset < len(self.text) and self.text[offset - 1 : offset + 1].isalnum()
+
+    def to_words(self, span: Span) -> Span:
+        return self.words.to_folded(span[0]), self.words.to_folded(span[1])
+
+    def sentence_around(self, span: Span) -> Span:
+        """The sentences that a span touches."""
+        start, end = span
+        first = max(self.paragraph_at(start)[0], start - SENTENCE_REACH)
+        last = min(self.paragraph_at(end - 1)[1], end + SENTENCE_REACH)
+        touched = [at for at in sentences(self.text, first, last) if at[0] < end and at[1] > start]
+        return (min(touched[0][0], start), max(touched[-1][1], end)) if touched else span
+
+    def paragraphs_touched(self, words: Span) -> Span:
+        """Positions in `paragraph_edges`."""
+        edges = self.paragraph_edges
+        return bisect_right(edges, words[0]) - 1, bisect_left(edges, words[1])
+
+    def paragraph_at(self, offset: int) -> Span:
+        after = bisect_right(self._breaks, offset, hi=len(self._breaks) - 1)
+        return self._breaks[after - 1], self._breaks[after]
+
+    @cached_property
+    def _simplified(self) -> tuple[str, str]:
+        return simplify(self.text), simplify(readable(self.words.source))
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        return [0, *(gap.end() for gap in PARAGRAPH_BREAK.finditer(self.text)), len(self.text)]
+
+    @cached_property
+    def paragraph_edges(self) -> list[int]:
+        """In `words`, where paragraphs that are only markup have no extent."""
+        return list(dict.fromkeys(map(self.words.to_folded, self._breaks)))
+
+    @cached_property
+    def headings(self) -> list[tuple[int, str]]:
+        """Each one's offset in `words`, and its hash."""
+        source = self.words.source
+        return [
+            (self.words.to_folded(at.start()), short_hash(fold(source[slice(*at.span())])))
+            for at in _HEADING.finditer(self.text)
+        ]
+
+
+def short_hash(text: str) -> str:
+    return digest(text)[:5] if text else ""
+
+
+def pages_of(corpus: Mapping[str, str]) -> dict[str, Page]:
+    return {doc_id: Page(doc_id, text) for doc_id, text in corpus.items()}

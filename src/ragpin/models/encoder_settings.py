@@ -1,0 +1,28 @@
+"""Which embedding model to use."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from ragpin.calls.keys import KeyName, Url
+
+MINILM = "all-MiniLM-L6-v2"
+DEFAULT_MODEL = f"Xenova/{MINILM}"
+
+# The names are those of sentence-transformers.
+Pooling = Literal["mean", "cls", "lasttoken", "max", "weightedmean", "mean_sqrt_len_tokens"]
+
+
+class EmbeddingSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
+    model: str | None = None
+    revision: str | None = None
+    base_url: Url | None = None
+    api_key_env: KeyName | None = None
+    max_tokens: Annotated[int, msgspec.Meta(ge=8)] | None = None
+    pooling: Pooling | None = None
+
+    @property
+    def model_name(self) -> str:
+        """MiniLM goes by several names; this export has its weights as ONNX."""
+        is_minilm = self.model in (None, MINILM, f"sentence-transformers/{MINILM}")
+        return DEFAULT_MODEL if is_minilm and not self.base_url else str(self.model)

@@ -1,1 +1,0 @@
-"""What each command does, from the project's files to a result."""
