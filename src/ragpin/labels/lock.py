@@ -62,7 +62,7 @@ class LockedQuery(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="ki
     """Phrases of `answer_must_contain` that the expected documents have held."""
 
 
-class LockedDoc(msgspec.Struct, frozen=True, tag_field="kind", tag="doc"):
+class LockedDoc(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag="doc"):
     doc_id: str
     hash: str
     sketch: bytes
@@ -70,6 +70,8 @@ class LockedDoc(msgspec.Struct, frozen=True, tag_field="kind", tag="doc"):
     """The similarity of the most similar other document."""
     paragraphs: bytes
     """Four bytes of each one's hash. What stood there all along is not the label's edited form."""
+    unwrapped: str = ""
+    """Its hash without its layout. A lock of release 0.1.0 lacks it."""
 
     def knowing(self, paragraphs: bytes) -> "LockedDoc":
         return msgspec.structs.replace(self, paragraphs=paragraphs)

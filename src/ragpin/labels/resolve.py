@@ -125,6 +125,8 @@ class Resolver:
                 findings[at] = self._document(anchor.doc_id, lock)
             elif page and page.hash == anchor.doc_hash:
                 findings[at] = Finding("unchanged", [Place(anchor.doc_id, *anchor.span)])
+            elif page and (place := _only_rewrapped(anchor, page, lock)):
+                findings[at] = Finding("unchanged", [place])
             else:
                 if page is None and (heir := self._document(anchor.doc_id, lock)).automatic:
                     page = self.pages[heir.places[0].doc_id]
@@ -160,6 +162,18 @@ class Resolver:
         for it, places in zip(quoted, propose(self.pages, wanted), strict=True):
             if places:
                 it.finding = Finding("edited", places, it.finding.reason)
+
+
+def _only_rewrapped(anchor: Anchor, page: Page, lock: Lock) -> Place | None:
+    """Return the quote's one place in a document whose lines alone have changed.
+
+    Rewrapping can change what reads as markup, which would pass for an edit.
+    """
+    locked = lock.docs.get(anchor.doc_id)
+    if locked and (locked.hash, locked.unwrapped) == (anchor.doc_hash, page.unwrapped_hash):
+        spans = page.literal.find(anchor.quote or "")
+        return Place(page.doc_id, *spans[0]) if len(spans) == 1 else None
+    return None
 
 
 def _pair(query: Query, lock: Lock) -> Iterator[tuple[Label, list[Anchor]]]:

@@ -50,6 +50,7 @@ class Sketches:
             own,
             round(max(others, default=UNRELATED), 2),
             page.paragraph_hashes(),
+            page.unwrapped_hash,
         )
 
     def follow(self, old: LockedDoc) -> Finding:

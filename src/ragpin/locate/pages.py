@@ -18,6 +18,7 @@ from ragpin.text.sentences import PARAGRAPH_BREAK, sentences
 # In text with no sentence breaks, this much on each side of a quote counts as its sentence.
 SENTENCE_REACH = 600
 
+_BREAK_AT_HYPHEN = re.compile(r"-(?<=[^\W\d]-)\n\s*")
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+\S.*|^\S.*\n(?:={3,}|-{3,}|~{3,})[ \t]*$", re.MULTILINE)
 
 
@@ -29,6 +30,11 @@ class Page:
     @cached_property
     def hash(self) -> str:
         return digest(self.text)
+
+    @cached_property
+    def unwrapped_hash(self) -> str:
+        """A hash that stays the same when only the line breaks and the indentation change."""
+        return digest(" ".join(_BREAK_AT_HYPHEN.sub("-", self.text).split()))
 
     @cached_property
     def literal(self) -> Folded:

@@ -13,11 +13,13 @@ _INLINE = r"(?:[^\n]|\n(?![ \t]*\n))"
 # A match is blanked, except for a group named `code…`, which stays as it is, and one named
 # `words…`, which is looked at in turn. Signs that can carry a fact are not matched: strikethrough,
 # table cells, unpaired * and _, and tags that may be placeholders. Each branch begins with a
-# literal, which lets the regex engine skip ahead.
+# literal, which lets the regex engine skip ahead. A closing fence counts at the end of a line of
+# code too, where careless rewrapping puts it.
 _MARKUP = re.compile(
     rf"""
       \n [ \t>]* (?P<fence>`{{3,}}+|~{{3,}}+(?=[A-Za-z])) [^\n`]* (?=\n)
-         (?P<code_block> (?:\n.*+)*? ) (?: \n [ \t>]* (?P=fence) [`~]* [ \t]* $ | \Z )
+         (?P<code_block> (?: \n (?: [^\n ]++ | (?![ ]+(?P=fence)[ \t]*$) [ ]++ )*+ )*? )
+         (?: (?: \n [ \t>]* | [ ]+ ) (?P=fence) [`~]* [ \t]* $ | \Z )
     | \n [ \t]* (?P<number> \d{{1,2}}[.)] ) (?=[ \t])
     | \n [ \t>]* (?: \[[^\]\n]{{1,200}}\]: \s+ \S*[/\#]\S* (?:[ \t]+"[^"\n]*")? (?=[ \t]*$)
                    | [-=~*_|:] [-=~*_|: \t]{{2,}} $
