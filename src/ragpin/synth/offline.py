@@ -12,6 +12,7 @@ from ragpin.synth.settings import SynthSettings
 from ragpin.text.markup import blank_markup
 from ragpin.text.sentences import sentences
 from ragpin.text.stopwords import STOPWORDS
+from ragpin.text.words import KEYWORD
 
 GENERATOR = "offline/1"
 # In words other than stop words. Each query draws from the tuples, which spreads the difficulty.
@@ -35,13 +36,6 @@ OPENINGS = (
 
 _ENGLISH = regex.compile(r"\b(?:the|and|with|that|this|from)\b", regex.IGNORECASE)
 _ENDING = regex.compile(r"(?<=[a-z]{4})(?:ies|ing|ed|(?<![isu])s)$")
-# Where a script has no spaces, a few characters stand for a word.
-_WORD = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}"
-    r"|(?:[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*){3,5}"
-    r"|[[\p{L}\p{N}]--\p{Han}\p{Hiragana}](?:-?[[\p{L}\p{M}\p{N}]--\p{Han}\p{Hiragana}]){1,40}",
-    regex.V1,
-)
 
 
 class Word(NamedTuple):
@@ -113,7 +107,7 @@ def _worded(words: list[Word], chance: Random, english: bool) -> str:
 
 def _words(text: str, start: int, end: int) -> list[Word]:
     words, lead = [], []
-    for found in _WORD.finditer(blank_markup(text[start:end])):
+    for found in KEYWORD.finditer(blank_markup(text[start:end])):
         if (lower := found[0].lower()) in STOPWORDS:
             lead.append(lower)
         else:

@@ -14,6 +14,12 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _WORD = regex.compile(
     rf"[{_UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)*|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1
 )
+KEYWORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}"
+    r"|(?:[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*){3,5}"
+    r"|[[\p{L}\p{N}]--\p{Han}\p{Hiragana}](?:-?[[\p{L}\p{M}\p{N}]--\p{Han}\p{Hiragana}]){1,40}",
+    regex.V1,
+)
 _ASCII_WORD = re.compile(r"\d+(?:[.,]\d+)*|[a-z\d]+")
 _STEMMER, _STEMMING = Stemmer.Stemmer("english", 0), threading.Lock()
 
