@@ -1,4 +1,8 @@
-"""A DVC-versioned evaluation pipeline and regression gate for retrieval-augmented generation."""
+"""A DVC-versioned evaluation pipeline and regression gate for retrieval-augmented generation.
+
+`evaluate` and `compare` score runs from Python, with no project. To read the source, start with the
+stages in `ragpin.pipeline`, or follow a command from `ragpin.cli` into `ragpin.commands`.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Source: TypeAlias = "str | os.PathLike[str] | pa.Table | pd.DataFrame | Mapping[Any, Any]"
-"""A file, a table, or a mapping from query ID to a list of IDs or to `{ID: grade or score}`."""
+"""A source is a file, a table, or a mapping from query ID to IDs or to `{ID: grade or score}`."""
 
 DEFAULT_MEASURES = ("ndcg@10", "mrr@10", "recall@5", "recall@100", "map")
 _LABEL_COLUMNS = run_files.ID_COLUMNS | {"grade": GRADE_FIELDS}
@@ -42,11 +42,13 @@ Column: TypeAlias = "list[Any] | pa.Array | pa.ChunkedArray"
 
 @dataclass(frozen=True)
 class Evaluation:
+    """An evaluation holds the scores of one run, query by query."""
+
     query_ids: list[str]
     values: dict[str, Floats]
-    """For each measure, a value per query."""
+    """Each measure has a value per query, in the order of `query_ids`."""
     missing: int
-    """Labelled queries that the run has no hits for. They score 0."""
+    """The run has no hits for this many labelled queries. They score 0."""
 
     @property
     def means(self) -> dict[str, float]:
@@ -59,13 +61,14 @@ class Evaluation:
         return pd.DataFrame(self.values, pd.Index(self.query_ids, name="query_id"))
 
     def shortfalls(self, floors: Mapping[str, float]) -> list[str]:
+        """Return a message for each mean that is under its floor."""
         if unknown := floors.keys() - self.values.keys():
             raise UserError(f"{min(unknown)} was not computed. Add it to the measures.")
         low = {name: floor for name, floor in floors.items() if self.means[name] < floor - 1e-12}
         return [f"{name} is {self.means[name]:.4f}, under {floor:g}" for name, floor in low.items()]
 
     def require(self, floors: Mapping[str, float]) -> None:
-        """For a test: raises AssertionError when a mean is under its floor."""
+        """Raise AssertionError when a mean is under its floor, so that a test fails."""
         if shortfalls := self.shortfalls(floors):
             raise AssertionError("; ".join(shortfalls))
 
@@ -79,31 +82,31 @@ def evaluate(
     depth: int | None = None,
 ) -> Evaluation:
     """Score every labelled query. Grades from `level` up are relevant; `depth` cuts the run."""
-    parsed = {
-        name: _measure(name) for name in ([measures] if isinstance(measures, str) else measures)
-    }
-    judgements = _labels(labels)
-    if not len(judgements):
+    names = [measures] if isinstance(measures, str) else measures
+    parsed = {name: _measure(name) for name in names}
+    qrels = _labels(labels)
+    if not len(qrels):
         raise UserError(f"{_name(labels)} holds no labels. Check the file.")
     hits = _run(run)
-    query_ids, parts = run_files.match(judgements, hits, _name(run), depth)
-    if len(hits) and not any(len(judged.item) for _, judged in parts):
+    query_ids, parts = run_files.match(qrels, hits, _name(run), depth)
+    if len(hits) and not any(len(labelled.item) for _, labelled in parts):
         log.warning(
             "%s has no hit that is labelled for its query, so every measure is 0. "
             "It has document IDs such as %s, and the labels such as %s. Check that both files "
             "name documents in the same way.",
             _name(run),
             _some_ids(hits),
-            _some_ids(judgements),
+            _some_ids(qrels),
         )
     values = {name: np.zeros(len(query_ids)) for name in parsed}
-    for (positions, judged), (name, measure) in product(parts, parsed.items()):
-        values[name][positions] = judged.measure(measure.name, measure.k, level)
-    return Evaluation(query_ids, values, sum(int((it.retrieved == 0).sum()) for _, it in parts))
+    for (positions, labelled), (name, measure) in product(parts, parsed.items()):
+        values[name][positions] = labelled.measure(measure.name, measure.k, level)
+    missing = sum(int((labelled.retrieved == 0).sum()) for _, labelled in parts)
+    return Evaluation(query_ids, values, missing)
 
 
 def compare(before: Evaluation, after: Evaluation) -> list[Change]:
-    """Each measure's change, with a paired t-test."""
+    """Return each measure's change, with a paired t-test."""
     if before.query_ids != after.query_ids:
         raise UserError("The two evaluations have different queries. Use the same labels for both.")
     return [
@@ -147,7 +150,7 @@ def _labels(source: Source) -> pa.Table:
     columns = Columns.of(records, _LABEL_COLUMNS)
     rows = [columns.fields(record.fields) for record in records]
     cells = {name: [row.get(field) for row in rows] for field, name in columns.found.items()}
-    return _from_columns(cells, columns, "grade", str(path), lambda at: records[at].place)
+    return _from_columns(cells, columns, "grade", str(path), lambda row: records[row].place)
 
 
 def _from_evalset(records: list[Record], columns: Columns, path: Path) -> pa.Table:
@@ -174,7 +177,7 @@ def _from_evalset(records: list[Record], columns: Columns, path: Path) -> pa.Tab
 
 
 def _list_in(cell: str, place: str) -> object:
-    """With no corpus to ask, `a, b` may be one ID or two."""
+    """Read a cell's list. With no corpus to ask, `a, b` may be one ID or two, and is refused."""
     value = literal(cell)
     if isinstance(value, str) and any(separator in value for separator in ",;|\n"):
         raise UserError(f'{place}: {cell!r} may be one ID or several. Write a list: ["a", "b"]')
@@ -190,7 +193,7 @@ def _run(source: Source) -> pa.Table:
 
 
 def _table(source: Any, value: str) -> pa.Table:
-    """The columns query_id, doc_id, and `value`: the grade or the score."""
+    """Return the columns query_id, doc_id and `value`, which is "grade" or "score"."""
     if isinstance(source, Mapping):
         rows = [
             (query, *hit) for query, hits in source.items() for hit in _pairs(query, hits, value)
@@ -199,12 +202,14 @@ def _table(source: Any, value: str) -> pa.Table:
     names = source.column_names if isinstance(source, pa.Table) else source.columns
     cells = {str(name): source[name] for name in names}
     columns = Columns(cells, _LABEL_COLUMNS if value == "grade" else _RUN_COLUMNS)
-    return _from_columns(cells, columns, value, "The table", lambda at: f"The table, row {at + 1}")
+    name = "The table"
+    return _from_columns(cells, columns, value, name, lambda row: f"{name}, row {row + 1}")
 
 
 def _from_columns(
     cells: dict[str, Any], columns: Columns, value: str, name: str, where: Callable[[int], str]
 ) -> pa.Table:
+    """Check the cells and make the table. `where` gives the place of a row, for messages."""
     found, ids = columns.found, {}
     for field in run_files.ID_COLUMNS:
         if field not in found:
@@ -245,14 +250,14 @@ def _pairs(query: object, hits: Any, value: str) -> Iterable[tuple[object, objec
 
 def _from_rows(rows: list[Any], value: str) -> pa.Table:
     names = ("query_id", "doc_id", value)
-    cells = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+    cells = {name: [row[column] for row in rows] for column, name in enumerate(names)}
     columns = Columns(names, {name: (name,) for name in names})
     name = "The labels" if value == "grade" else "The run"
-    return _from_columns(cells, columns, value, name, lambda at: f"{name}, query {rows[at][0]}")
+    return _from_columns(cells, columns, value, name, lambda row: f"{name}, query {rows[row][0]}")
 
 
 def _column(cells: Any) -> Column:
-    """Arrow's where the cells are of one type, and else Python's."""
+    """Return an Arrow array where the cells are of one type, and else a list."""
     if isinstance(cells, pa.ChunkedArray):
         return cells
     try:
@@ -272,14 +277,14 @@ def _ids(column: Column, where: Callable[[int], str], field: str) -> Column:
             is_text and pc.all(pc.match_substring_regex(column, _TIDY_ID)).as_py()
         ):
             return column.cast(pa.string())
-    ids = [as_id(it, where(at), field) for at, it in enumerate(_cells(column))]
+    ids = [as_id(cell, where(row), field) for row, cell in enumerate(_cells(column))]
     return pa.array(ids, pa.string())
 
 
 def _grades(column: Column, where: Callable[[int], str], field: str) -> Column:
     if not isinstance(column, list) and pa.types.is_integer(column.type) and not column.null_count:
         return column.cast(pa.int64())
-    grades = [as_grade(it, where(at), field) for at, it in enumerate(_cells(column))]
+    grades = [as_grade(cell, where(row), field) for row, cell in enumerate(_cells(column))]
     return pa.array(grades, pa.int64())
 
 
@@ -288,9 +293,9 @@ def _numbers(column: Column, where: Callable[[int], str], field: str) -> Column:
         if not isinstance(column, list) and not column.null_count:
             return column.cast(pa.float64())
     numbers = []
-    for at, cell in enumerate(_cells(column)):
+    for row, cell in enumerate(_cells(column)):
         try:
             numbers.append(float(cell))
         except (TypeError, ValueError):
-            raise UserError(f"{where(at)}: {field} is {cell!r}. Give a number.") from None
+            raise UserError(f"{where(row)}: {field} is {cell!r}. Give a number.") from None
     return pa.array(numbers, pa.float64())

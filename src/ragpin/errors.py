@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 class UserError(Exception):
-    """Bad input or state. The message names the place and the fix; commands exit with 2."""
+    """The input or state is bad. The message names the place and the fix; commands exit with 2."""
 
 
 class Unreachable(UserError):
@@ -15,6 +15,7 @@ class Unreachable(UserError):
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into advice to install this extra."""
     try:
         yield
     except ImportError as error:
@@ -25,13 +26,13 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or nothing when none is near."""
+    """Return a sentence that offers the nearest known name, or nothing when none is near."""
     by_lower = {name.lower(): name for name in known}
     near = get_close_matches(wrong.lower(), by_lower, n=1)
     return f" Did you mean {by_lower[near[0]]!r}?" if near else ""
 
 
 def choices(wrong: str, known: Iterable[str]) -> str:
-    """The nearest of a few known names, or else all of them."""
+    """Return a sentence that offers the nearest of a few known names, or else all of them."""
     names = list(known)
     return suggestion(wrong, names) or f" Choose from: {', '.join(names)}."

@@ -6,7 +6,7 @@ Shards never depend on the number of workers, so where they run changes no outpu
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -27,7 +27,11 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 def run_shards(
     work: Callable[[C, S], R], common: C, shards: Sequence[S], what: str, holds_gil: bool = False
 ) -> Iterator[R]:
-    """`work(common, shard)` for each shard, in order. `work` must be importable on a worker."""
+    """Yield `work(common, shard)` for each shard, in order, from a cluster if one is set.
+
+    `work` must be importable on a worker. Locally, work that `holds_gil` runs in processes, and
+    other work in threads.
+    """
     if (address := os.environ.get(SCHEDULER)) and shards:
         return track(_on_cluster(address, work, common, shards), what, len(shards))
     return run_locally(partial(work, common), shards, what, holds_gil)
@@ -40,13 +44,15 @@ def run_locally(
     holds_gil: bool = False,
     workers: int = CORES,
 ) -> Iterator[R]:
-    """For work that is not worth sending, or that needs this machine's keys."""
+    """Yield `work(shard)` for each shard, in order, and never use a cluster.
+
+    This suits work that is not worth sending, or that needs this machine's keys.
+    """
     if len(shards) < 2 or workers < 2:
         yield from track(map(work, shards), what, len(shards))
         return
-    pool: Executor = (ProcessPoolExecutor if holds_gil else ThreadPoolExecutor)(
-        min(workers, len(shards))
-    )
+    workers = min(workers, len(shards))
+    pool = ProcessPoolExecutor(workers) if holds_gil else ThreadPoolExecutor(workers)
     try:
         yield from track(pool.map(work, shards), what, len(shards))
     finally:
@@ -54,7 +60,7 @@ def run_locally(
 
 
 def map_in_processes(work: Callable[[S], R], items: Sequence[S], size: int, what: str) -> list[R]:
-    """`work` of each item, in order, for plain Python that threads would not speed up."""
+    """Return `work(item)` for each item, for plain Python that threads would not speed up."""
     shards = run_locally(partial(_each, work), batched(items, size), what, holds_gil=True)
     return list(chain.from_iterable(shards))
 
@@ -64,7 +70,7 @@ def _each(work: Callable[[S], R], items: Sequence[S]) -> list[R]:
 
 
 def batched(items: Sequence[S], size: int) -> list[Sequence[S]]:
-    return [items[at : at + size] for at in range(0, len(items), size)]
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _on_cluster(
@@ -82,7 +88,7 @@ def _on_cluster(
     with client, warnings.catch_warnings(action="ignore"):  # Dask remarks on large tasks
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
-            # As a task and not scattered, so that it outlives the worker which held it.
+            # `common` is sent as a task and not scattered, so it outlives the worker that held it.
             # Inside `partial`, Dask does not search users' data for tasks.
             held = client.submit(partial(_same, common), pure=False)
             futures = [

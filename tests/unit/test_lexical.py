@@ -9,7 +9,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ragpin.retrieval import lexical
-from ragpin.retrieval.ranking import contenders
+from ragpin.retrieval.scored_chunks import contenders
 from ragpin.retrieval.settings import IndexSettings
 
 KINDS = ["bm25", "tfidf"]
@@ -31,10 +31,10 @@ def random_texts(seed):
 def test_bm25_follows_its_formula(seed):
     query, *texts = random_texts(seed)
     counts = [Counter(text.split()) for text in texts]
-    average = sum(it.total() for it in counts) / len(counts)
+    average = sum(count.total() for count in counts) / len(counts)
 
     def weight(word, doc):
-        frequency = sum(word in it for it in counts)
+        frequency = sum(word in count for count in counts)
         idf = math.log(1 + (len(counts) - frequency + 0.5) / (frequency + 0.5))
         return idf * doc[word] / (doc[word] + 1.2 * (0.25 + 0.75 * doc.total() / average))
 

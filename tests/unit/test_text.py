@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 
 from ragpin.locate.folded import Folded
+from ragpin.text.diff import WORD
 from ragpin.text.fold import fold
 from ragpin.text.markup import blank_markup, readable
 from ragpin.text.sentences import sentences
@@ -58,3 +59,17 @@ def test_sentences(parts):
 def test_markup_is_blanked_and_facts_are_not(text, words):
     assert len(blank_markup(text)) == len(text)
     assert readable(blank_markup(text)) == words
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("max_size isn't 1,000.5!", ["max_size", "isn't", "1,000.5", "!"]),
+        ("不是GPU", ["不", "是", "GPU"]),
+        ("サーバー2台", ["サ", "ー", "バ", "ー", "2", "台"]),
+        ("ที่นี่", ["ที่", "นี่"]),
+        (blank_markup("a **bold** [link](https://example.com)"), ["a", "bold", "link"]),
+    ],
+)
+def test_a_diff_splits_words_and_signs_but_not_blanked_markup(text, tokens):
+    assert WORD.findall(text) == tokens

@@ -53,7 +53,7 @@ def chunk_table(corpus: Corpus, spans: Mapping[str, Iterable[Span]]) -> pa.Table
 
 
 class ChunkMap:
-    """Looks up the rows of a chunk table by ID or by place."""
+    """A chunk map looks up the rows of a chunk table by ID or by place."""
 
     def __init__(self, chunks: pa.Table) -> None:
         self.table = chunks
@@ -83,6 +83,8 @@ class ChunkMap:
         return self.doc_ids[row], self.starts[row], self.ends[row]
 
     def overlapping(self, doc_id: str, start: int, end: int) -> list[int]:
+        """Return the rows of the chunks that share a character with this span."""
+        # A chunk may end before an earlier one does, so the search is in the furthest end so far.
         if doc_id not in self._reach:
             first, last = bisect_left(self.doc_ids, doc_id), bisect_right(self.doc_ids, doc_id)
             self._reach[doc_id] = first, list(accumulate(self.ends[first:last], max))
@@ -94,7 +96,11 @@ class ChunkMap:
         return [row for row in rows if self.ends[row] > start]
 
     def relevant(self, doc_id: str, start: int, end: int) -> list[int]:
-        """Chunks that share at least half of the shorter of the two, and the best one always."""
+        """Return the rows of the chunks that count as holding this span.
+
+        A chunk counts if the two share at least half of the shorter one. The chunk that shares the
+        most always counts.
+        """
         shared = {
             row: min(end, self.ends[row]) - max(start, self.starts[row])
             for row in self.overlapping(doc_id, start, end)

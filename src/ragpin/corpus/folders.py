@@ -54,9 +54,12 @@ def list_documents(
     real_root = root.resolve()
     documents = {real_root / name for name in names} if links else set()
     for name in links:
-        (names if (root / name).resolve() in documents else strays).append(name)
+        if (root / name).resolve() in documents:
+            names.append(name)
+        else:
+            strays.append(name)
     if skipped:
-        kinds = some(f"{suffix}: {n}" for suffix, n in skipped.most_common())
+        kinds = some(f"{suffix}: {files}" for suffix, files in skipped.most_common())
         log.info("Skipped %s of other types (%s)", count(skipped.total(), "file"), kinds)
     if private:
         log.warning("Left out %s that Git ignores: %s", count(len(private), "file"), some(private))
@@ -77,7 +80,7 @@ def _matcher(patterns: tuple[str, ...] | None, default: bool) -> Callable[[str],
 def _walk(
     folder: Path | str, prefix: str, excluded: Callable[[str], bool]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """POSIX paths of the files below `folder`, without hidden ones and Word's lock files."""
+    """Yield the files below `folder` by POSIX path, without hidden ones and Word's lock files."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         is_folder = entry.is_dir(follow_symlinks=False)
         name = f"{prefix}{entry.name}/" if is_folder else prefix + entry.name

@@ -13,30 +13,30 @@ _BLOCKS = frozenset(
     "h1 h2 h3 h4 h5 h6 header hr main ol p pre section summary table ul "
     "center fieldset legend option".split()
 )
-# Stand-ins for breaks, so that they are not collapsed with the source's own whitespace.
+# These stand in for breaks, so that they are not collapsed with the source's own whitespace.
 _LINE, _PARAGRAPH, _SPACE = "\x01", "\x02", "\x03"
 
 
 def html_text(html: bytes | str) -> str:
     page = LexborHTMLParser(html, encoding=True)
-    for node in reversed(page.css(_NOT_CONTENT)):
-        node.decompose()
+    for unwanted in reversed(page.css(_NOT_CONTENT)):
+        unwanted.decompose()
     title = page.css_first("title")
     pieces = [f"# {title.text()}{_PARAGRAPH}"] if title and not page.css_first("h1") else []
     stack: list[tuple[LexborNode | str, bool]] = [(page.body, False)] if page.body else []
     while stack:  # not recursive: generated pages nest deeply
-        item, in_row = stack.pop()
-        if isinstance(item, str):
-            pieces.append(item)
-        elif item.tag == "-text":
-            pieces.append(item.text())
-        elif item.tag == "pre" and not in_row:
-            code = _code(item).strip("\n").replace("\n", _LINE + _SPACE).replace(" ", _SPACE * 2)
+        node, in_row = stack.pop()
+        if isinstance(node, str):
+            pieces.append(node)
+        elif node.tag == "-text":
+            pieces.append(node.text())
+        elif node.tag == "pre" and not in_row:
+            code = _code(node).strip("\n").replace("\n", _LINE + _SPACE).replace(" ", _SPACE * 2)
             pieces.append(f"{_PARAGRAPH}```{_LINE}{_SPACE}{code}{_LINE}```{_PARAGRAPH}")
         else:
-            before, after = _frame(item, in_row)
-            inside = in_row or (item.tag == "tr" and not item.css_first("table"))
-            children = [(child, inside) for child in item.iter(include_text=True)]
+            before, after = _frame(node, in_row)
+            inside = in_row or (node.tag == "tr" and not node.css_first("table"))
+            children = [(child, inside) for child in node.iter(include_text=True)]
             stack += [(after, False), *reversed(children), (before, False)]
     text = re.sub(r"[ \t\n\r\f]+", " ", "".join(pieces))
     text = re.sub(f"(?<={_LINE}-) ?[ {_PARAGRAPH}]+", " ", text)  # an item's first paragraph
@@ -45,28 +45,30 @@ def html_text(html: bytes | str) -> str:
 
 
 def _code(pre: LexborNode) -> str:
+    """Return the text of a `pre` element, with its own line breaks."""
     pieces = ["\n"]
     stack: list[LexborNode | str] = [pre]
     while stack:
-        item = stack.pop()
-        if isinstance(item, str):
-            if item and not (item == _LINE and pieces[-1].endswith("\n")):
-                pieces.append("\n" if item == _LINE else item)
-        elif item.tag in ("-text", "br"):
-            stack.append("\n" if item.tag == "br" else item.text())
+        node = stack.pop()
+        if isinstance(node, str):
+            if node and not (node == _LINE and pieces[-1].endswith("\n")):
+                pieces.append("\n" if node == _LINE else node)
+        elif node.tag in ("-text", "br"):
+            stack.append("\n" if node.tag == "br" else node.text())
         else:
-            is_block = item.tag in _BLOCKS or item.tag in ("li", "tr")
-            before, after = (_LINE, _LINE) if is_block else _marks(item)
-            stack += [after, *reversed(list(item.iter(include_text=True))), before]
+            is_block = node.tag in _BLOCKS or node.tag in ("li", "tr")
+            before, after = (_LINE, _LINE) if is_block else _marks(node)
+            stack += [after, *reversed(list(node.iter(include_text=True))), before]
     return "".join(pieces)
 
 
 def _marks(node: LexborNode) -> tuple[str, str]:
-    """For text that would mean something else if it ran into its neighbours."""
+    """Return the signs around text that would change its meaning by running into its neighbours."""
     if node.tag not in ("del", "s", "strike", "sup", "sub") or not (text := node.text().strip()):
         return "", ""
     if node.tag == "sub":  # H2O is what people search for, but 101 in base 2 is not 1012
-        return "_" * bool(node.prev and (node.prev.text() or "")[-1:].isdigit()), ""
+        follows_digit = node.prev and (node.prev.text() or "")[-1:].isdigit()
+        return "_" if follows_digit else "", ""
     if node.tag != "sup":
         return "~~", "~~"
     if re.fullmatch(r"st|nd|rd|th|\[.*\]|\W+", text):  # ordinals, footnotes and signs
@@ -75,6 +77,7 @@ def _marks(node: LexborNode) -> tuple[str, str]:
 
 
 def _frame(node: LexborNode, in_row: bool) -> tuple[str, str]:
+    """Return what stands before and after an element's text."""
     tag = node.tag or ""
     if any(marks := _marks(node)):
         return marks

@@ -74,7 +74,7 @@ def refuse_if_large(size: int, name: object) -> None:
 class Parsed(NamedTuple):
     text: str
     notes: list[str]
-    """Each continues a sentence that begins with the file's name."""
+    """Each note continues a sentence that begins with the file's name."""
 
 
 def parse_all(paths: list[Path], cache: OpenCache) -> Iterator[str]:

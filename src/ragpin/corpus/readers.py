@@ -16,7 +16,7 @@ from ragpin.progress import log
 from ragpin.text.wording import count, some
 
 Corpus = dict[str, str]
-"""Texts by document ID, in the order of their IDs."""
+"""A corpus holds texts by document ID, in the order of their IDs."""
 
 ID_FIELDS = ("id", "_id", "doc_id", "document_id")
 TEXT_FIELDS = ("text", "content", "contents", "page_content", "body")
@@ -59,7 +59,8 @@ def read_corpus(
 
 def _table(path: Path, settings: CorpusSettings) -> Iterator[tuple[str, str, str]]:
     if is_squad(path):
-        yield from ((str(path), name, it.context) for name, it in read_squad(path).items())
+        for name, paragraph in read_squad(path).items():
+            yield str(path), name, paragraph.context
         return
     ids = (field_name(settings.id_field),) if settings.id_field else ID_FIELDS
     bodies = (field_name(settings.text_field),) if settings.text_field else TEXT_FIELDS

@@ -33,7 +33,7 @@ class ChunkSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
     @property
     def identity(self) -> "ChunkSettings":
-        """Where its code is kept does not make it another chunker."""
+        """Return the settings without the paths of the code, which make it no other chunker."""
         return msgspec.structs.replace(self, code=None, ignore=None)
 
     def reads(self, param: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from ragpin.text.fold import Span
 from ragpin.text.sentences import trim
 
-# From the strongest break to the weakest, each with how much of it stays in the chunk.
+# Breaks go from the strongest to the weakest, each with how much of it stays in the chunk.
 _SEPARATORS = [
     (separator, len(separator.rstrip()))
     for separator in ("\n\n", ".\n", "\n", ". ", "。", "। ", "? ", "! ", "؟ ", "，", " ")
@@ -20,12 +20,14 @@ _HEADING_OR_FENCE = re.compile(r"^ {0,3}(?:(?P<fence>`{3,}|~{3,})(?P<info>.*)|#{
 
 
 def document(text: str, size: int, overlap: int) -> Iterator[Span]:
+    """Make one chunk of the whole text."""
     start, end = trim(text, 0, len(text))
     if start < end:
         yield start, end
 
 
 def fixed(text: str, size: int, overlap: int) -> Iterator[Span]:
+    """Cut at every `size` characters, whatever stands there."""
     for start in range(0, max(len(text) - overlap, 1), size - overlap):
         end = min(start + size, len(text))
         if text[start:end].strip():
@@ -38,7 +40,7 @@ def recursive(text: str, size: int, overlap: int) -> Iterator[Span]:
 
 
 def markdown(text: str, size: int, overlap: int) -> Iterator[Span]:
-    """A chunk per section; a section over the size is split like any other text."""
+    """Make a chunk of each section. A section over the size is split like any other text."""
     for start, end in pairwise([0, *_section_starts(text), len(text)]):
         yield from _fill(text, start, end, size, overlap)
 
@@ -75,7 +77,7 @@ def _fill(text: str, start: int, stop: int, size: int, overlap: int) -> Iterator
 
 
 def _section_starts(text: str) -> Iterator[int]:
-    """Headings outside code fences. One that directly follows another stays with it."""
+    """Yield where headings start, outside code. One that directly follows another stays with it."""
     fence, heading_end = "", None
     for line in _HEADING_OR_FENCE.finditer(text):
         if marks := line["fence"]:

@@ -46,16 +46,16 @@ def is_squad(path: Path) -> bool:
 
 
 def read_squad(path: Path) -> dict[str, Paragraph]:
-    """By a document ID that can serve as a file name."""
+    """Return the paragraphs, each under a document ID that can serve as a file name."""
     try:
         articles = msgspec.json.decode("".join(read_lines(path)), type=_File).data
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is not in SQuAD's format: {error}.") from None
     paragraphs, seen = {}, Counter[str]()
     for article in articles:
-        for it in article.paragraphs:
-            given = article.title if it.document_id is None else it.document_id
+        for paragraph in article.paragraphs:
+            given = article.title if paragraph.document_id is None else paragraph.document_id
             name = re.sub(r"[^\w-]+", "_", str(given or "document"))[:100]
             seen[name] += 1
-            paragraphs[f"{name}.txt" if seen[name] == 1 else f"{name}.{seen[name]}.txt"] = it
+            paragraphs[f"{name}.txt" if seen[name] == 1 else f"{name}.{seen[name]}.txt"] = paragraph
     return paragraphs

@@ -10,7 +10,7 @@ from ragpin.errors import UserError
 
 
 class Cache:
-    """A SQLite file. What `put` was given survives a killed process. Without a file, memory."""
+    """A cache is a SQLite file, which survives a killed process. With no path it is in memory."""
 
     def __init__(self, path: Path | None) -> None:
         self._lock = threading.Lock()

@@ -6,7 +6,7 @@ from typing import Any, Self
 from ragpin.formats.records import Record, field_name
 
 Aliases = Mapping[str, Sequence[str]]
-"""For each of our fields, what its column may be called, best first, as `field_name` spells it."""
+"""Aliases list the names of each field's column, best first, as `field_name` spells them."""
 
 
 def known_names(aliases: Aliases) -> list[str]:
@@ -14,7 +14,7 @@ def known_names(aliases: Aliases) -> list[str]:
 
 
 class Columns:
-    """Which column holds each field, whatever the case and spacing of its name.
+    """This decides which column holds each field, whatever the case and spacing of its name.
 
     The choice is made once for all rows, so that a blank cell never takes another column's value.
     Fields choose in order, and one with several names passes over a column that is taken:
@@ -32,7 +32,7 @@ class Columns:
                     self._chosen[field] = name
                     break
         self.found = {field: spellings[name] for field, name in self._chosen.items()}
-        """For each field that has a column, the column's name as it is written."""
+        """This maps each field that has a column to the column's name as it is written."""
         self.others = [name for name in spellings.values() if name not in self.found.values()]
 
     @classmethod

@@ -23,7 +23,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write(path: Path, content: bytes | str, durable: bool = False) -> None:
-    """`durable` waits for the disk, for what cannot be rebuilt."""
+    """Write a file atomically. `durable` also waits for the disk, for what cannot be rebuilt."""
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(content.encode() if isinstance(content, str) else content)
         if durable:

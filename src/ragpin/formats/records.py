@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 
@@ -19,10 +19,15 @@ FLAGS = dict.fromkeys(("true", "yes", "y", "x", "1"), True) | dict.fromkeys(
 )
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d++"""
 
+OnBadRow = Callable[[UserError], None]
+"""A reader hands this the error of each bad row, and reads on unless it raises."""
+
 
 class Record(NamedTuple):
+    """A record is one row of a file, with where it came from."""
+
     place: str
-    """File and line, for messages."""
+    """This names the file and the line, for messages."""
     line: int
     fields: dict[str, Any]
 
@@ -35,7 +40,7 @@ def read_text(path: Path) -> str:
 
 
 def decode_text(content: bytes, name: object) -> str:
-    """UTF-8, with any byte-order mark dropped and every line ending as LF."""
+    """Decode UTF-8, dropping any byte-order mark and making every line ending LF."""
     try:
         return unix_lines(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -51,13 +56,18 @@ def parse_jsonl(text: str, name: object) -> Iterator[Record]:
     return parse_json_lines(text.split("\n"), name)
 
 
+def refuse(error: UserError) -> NoReturn:
+    raise error from None
+
+
 def parse_json_lines(
-    lines: Iterable[str], name: object, on_bad: Callable[[UserError], None] | None = None
+    lines: Iterable[str], name: object, on_bad: OnBadRow = refuse
 ) -> Iterator[Record]:
-    """One JSON object per line; blank lines are skipped."""
+    """Yield the JSON object on each line that is not blank."""
     decode = msgspec.json.Decoder(dict).decode
     for number, line in enumerate(lines, 1):
-        if not (line := line.strip().lstrip("\ufeff")):
+        line = line.strip().lstrip("\ufeff")
+        if not line:
             continue
         try:
             yield Record(f"{name}:{number}", number, decode(line))
@@ -65,19 +75,17 @@ def parse_json_lines(
             problem = f"{error}. Write one complete JSON object per line."
             if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
                 problem = "a merge conflict. Resolve it first."
-            if on_bad is None:
-                raise UserError(f"{name}:{number}: {problem}") from None
             on_bad(UserError(f"{name}:{number}: {problem}"))
 
 
 @lru_cache(maxsize=4096)
 def field_name(name: str) -> str:
-    """A field's name as ragpin spells it, whatever its case and spacing."""
+    """Spell a field's name as ragpin does, whatever its case and spacing."""
     return "_".join(name.lower().replace("-", " ").replace("\ufeff", "").split())
 
 
 def as_grade(value: object, place: str, field: str) -> int:
-    """A whole number, or yes or no. A blank is 1 only under `grade`: elsewhere it may mean no."""
+    """Read a whole number, yes or no. A blank is 1 only under `grade`: elsewhere it may be no."""
     text = "" if value is None else str(value).strip().lower()
     if whole := re.fullmatch(r"(-?\d{1,18})(?:[.,]0+)?", text):
         return int(whole[1])
@@ -90,7 +98,7 @@ def as_grade(value: object, place: str, field: str) -> int:
 
 
 def as_id(value: object, place: str, field: str) -> str:
-    """IDs are strings: 7 equals "7", while "007" and "NA" stay as they are."""
+    """Read an ID as a string: 7 equals "7", while "007" and "NA" stay as they are."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
@@ -115,7 +123,7 @@ def literal(cell: Any) -> Any:
 
 
 def listed(cell: Any, separators: str) -> list[Any]:
-    """A list, a list as JSON, pandas or NumPy writes it, or items between separators."""
+    """Return a cell's items, whether it is a list, spells one, or has separators between them."""
     if isinstance(cell, str) and cell.startswith("[") and isinstance(items := literal(cell), list):
         is_list = separators or all(isinstance(item, str | list | dict | None) for item in items)
         cell = items if is_list else cell

@@ -6,16 +6,16 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, Any
 
 import msgspec
 
 from ragpin.errors import UserError
-from ragpin.formats.records import Record, field_name, parse_json_lines
+from ragpin.formats.records import OnBadRow, Record, field_name, parse_json_lines, refuse
 from ragpin.text.wording import excerpt
 
 JSON_LINES = (".jsonl", ".ndjson")
@@ -26,11 +26,14 @@ SUFFIXES = (*JSON_LINES, ".json", *DELIMITED, *SHEETS, ".parquet")
 MOST_INFLATED_MB = 50
 _HEADER_WITHIN = 30
 
-OnBadRow = Callable[[UserError], None]
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # what "surrogateescape" makes of a bad byte
+
+Grid = Iterator[tuple[int, list[Any]]]
+"""A grid yields the number and the cells of each row, before any is known to be the header."""
 
 
 def kind_of(path: Path) -> str:
-    """The suffix that tells the format, in any case and with or without gzip."""
+    """Return the suffix that tells the format, in any case and with or without gzip."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -40,27 +43,23 @@ def open_binary(path: Path) -> IO[bytes]:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # type: ignore[return-value]
 
 
-def _refuse(error: UserError) -> NoReturn:
-    raise error
-
-
 @dataclass
 class Table:
-    """The rows of a file, or of one sheet of a workbook."""
+    """A table holds the rows of a file, or of one sheet of a workbook."""
 
     name: str
     rows: Iterable[Record] = ()
     header: list[str] = field(default_factory=list)
     known: int = 0
-    """How many known names the header has."""
+    """The header has this many known names."""
     left_out: list[str] = field(default_factory=list)
-    """What is in no row, in words. It is complete once the rows have been read."""
+    """These phrases say what is in no row. The list is complete once the rows have been read."""
     hidden: bool = False
     size: int = 0
-    """Of a sheet: how many of its rows are not blank, the header included."""
+    """A sheet has this many rows that are not blank, the header included."""
 
 
-def read_rows(path: Path, known: Collection[str], on_bad: OnBadRow = _refuse) -> Iterator[Record]:
+def read_rows(path: Path, known: Collection[str], on_bad: OnBadRow = refuse) -> Iterator[Record]:
     """Stream the rows of a file that holds one table."""
     tables = read_tables(path, known, on_bad)
     best = max(tables, key=lambda table: table.known)
@@ -72,7 +71,7 @@ def read_rows(path: Path, known: Collection[str], on_bad: OnBadRow = _refuse) ->
 
 
 def read_tables(
-    path: Path, known: Collection[str], on_bad: OnBadRow = _refuse, hand_typed: bool = False
+    path: Path, known: Collection[str], on_bad: OnBadRow = refuse, hand_typed: bool = False
 ) -> list[Table]:
     """Return a table for each sheet. Its header is the first row with the most `known` names.
 
@@ -93,13 +92,13 @@ def read_tables(
         grids = [(Table(str(path)), _delimited(path, known, on_bad, hand_typed))]
     for table, grid in grids:
         head = list(islice(grid, _HEADER_WITHIN))
-        table.known, at = _header_of((row for _, row in head), known)
+        table.known, top = _header_of((row for _, row in head), known)
         if table.known:
-            for number, row in head[:at]:
+            for number, row in head[:top]:
                 if text := " ".join(map(str, row)).strip():
                     table.left_out.append(f"row {number}, above the header: {excerpt(text, 50)!r}")
-            table.header = [str(cell).strip() for cell in head[at][1]]
-            table.rows = _under_header(table, head[at], chain(head[at + 1 :], grid), on_bad)
+            table.header = [str(cell).strip() for cell in head[top][1]]
+            table.rows = _under_header(table, head[top], chain(head[top + 1 :], grid), on_bad)
     if not any(table.known for table, _ in grids):
         raise UserError(
             f"{path} has no header with a known column. Name its columns, as in: "
@@ -108,8 +107,8 @@ def read_tables(
     return [table for table, _ in grids]
 
 
-def read_lines(path: Path, on_bad: OnBadRow = _refuse) -> Iterator[str]:
-    """With their endings. A line that is not UTF-8 is reported, and comes as an empty one."""
+def read_lines(path: Path, on_bad: OnBadRow = refuse) -> Iterator[str]:
+    """Yield lines with their endings. One that is not UTF-8 is reported, and comes empty."""
     with io.TextIOWrapper(open_binary(path), "utf-8-sig", "surrogateescape") as file:
         try:
             for number, line in enumerate(file, 1):
@@ -122,14 +121,11 @@ def read_lines(path: Path, on_bad: OnBadRow = _refuse) -> Iterator[str]:
             raise UserError(f"{path} is not a whole gzip file ({error}). Copy it again.") from None
 
 
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
-
-
 def refuse_if_inflating(path: Path) -> None:
-    """Office files are archives, whose text can be a thousand times their size."""
+    """Refuse an Office file that unpacks to too much, as it can to a thousand times its size."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            parts = (it for it in archive.infolist() if not re.search(r"/media/", it.filename))
+            parts = (part for part in archive.infolist() if "/media/" not in part.filename)
             if sum(part.file_size for part in parts) > MOST_INFLATED_MB * 10**6:
                 raise UserError(
                     f"{path} inflates past the limit of {MOST_INFLATED_MB} MB. "
@@ -138,7 +134,7 @@ def refuse_if_inflating(path: Path) -> None:
 
 
 def _json(path: Path, on_bad: OnBadRow) -> Iterator[Record]:
-    """An array of objects, or JSON lines under another name."""
+    """Read an array of objects, or JSON lines under another name."""
     text = "".join(read_lines(path))
     if not text.lstrip().startswith("["):
         yield from parse_json_lines(text.split("\n"), path, on_bad)
@@ -147,7 +143,8 @@ def _json(path: Path, on_bad: OnBadRow) -> Iterator[Record]:
         rows = msgspec.json.decode(text, type=list[dict[str, Any]])
     except msgspec.DecodeError as error:
         raise UserError(f"{path}: {error}. Give an array of objects.") from None
-    yield from (Record(f"{path}, item {at}", at, row) for at, row in enumerate(rows, 1))
+    for number, row in enumerate(rows, 1):
+        yield Record(f"{path}, item {number}", number, row)
 
 
 def _parquet(path: Path) -> Iterator[Record]:
@@ -156,17 +153,14 @@ def _parquet(path: Path) -> Iterator[Record]:
 
     try:
         batches = pq.ParquetFile(open_binary(path)).iter_batches(4096)
-        for at, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
-            yield Record(f"{path}, row {at}", at, row)
+        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            yield Record(f"{path}, row {number}", number, row)
     except pa.ArrowException as error:
         raise UserError(f"{path} is not a whole Parquet file ({error}). Write it again.") from None
 
 
-Grid = Iterator[tuple[int, list[Any]]]
-
-
 def _sheets(path: Path) -> Iterator[tuple[Table, Grid]]:
-    """The sheets that are not blank."""
+    """Yield the sheets that are not blank."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     refuse_if_inflating(path)
@@ -187,7 +181,7 @@ def _sheets(path: Path) -> Iterator[tuple[Table, Grid]]:
 
 
 def _cells(sheet: Any) -> list[list[Any]]:
-    """A cell that is merged down several rows counts in each."""
+    """Return a sheet's rows. A cell that is merged down several rows counts in each."""
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:
@@ -199,15 +193,14 @@ def _cells(sheet: Any) -> list[list[Any]]:
 
 
 def _delimited(path: Path, known: Collection[str], on_bad: OnBadRow, hand_typed: bool) -> Grid:
+    """Read CSV or TSV, with the delimiter under which a header has the most known names."""
     csv.field_size_limit(2**31 - 1)
     lines = read_lines(path, on_bad)
     head = list(islice(lines, _HEADER_WITHIN))
 
     def fit(delimiter: str) -> int:
-        rows = [
-            next(csv.reader([it], delimiter=delimiter, skipinitialspace=True), []) for it in head
-        ]
-        return _header_of(rows, known)[0]
+        readers = (csv.reader([line], delimiter=delimiter, skipinitialspace=True) for line in head)
+        return _header_of(chain.from_iterable(readers), known)[0]
 
     delimiter = max("\t,;|" if kind_of(path) == ".tsv" else ",;\t|", key=fit)
     lines = chain(head, lines)
@@ -242,7 +235,7 @@ def _delimited(path: Path, known: Collection[str], on_bad: OnBadRow, hand_typed:
 
 
 def _swallows_rows(row: list[str], delimiter: str, spaced: bool) -> bool:
-    """Whether a cell of several lines is really rows, between two stray quotation marks.
+    """Tell whether a cell of several lines is really rows, between two stray quotation marks.
 
     Each of its lines then has the separators of a row. Prose differs in the space after a comma,
     unless the file is `spaced` too, and a number such as 1,000 in its digits.
@@ -263,7 +256,7 @@ def _swallows_rows(row: list[str], delimiter: str, spaced: bool) -> bool:
 
 
 def _header_of(rows: Iterable[list[Any]], known: Collection[str]) -> tuple[int, int]:
-    """How many known names the best row has, and its position."""
+    """Return how many known names the best row has, and its position."""
     scores = [len({field_name(str(cell)) for cell in row}.intersection(known)) for row in rows]
     return max(scores, default=0), scores.index(max(scores)) if scores else 0
 

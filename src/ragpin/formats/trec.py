@@ -28,7 +28,7 @@ Layout = dict[str, pa.DataType | None]
 
 
 def read_qrels(path: Path) -> pa.Table:
-    """TREC's four columns, or BEIR's three under a header."""
+    """Read TREC's four columns, or BEIR's three under a header."""
     first = _first_line(path)
     if first.lower().replace("_", "-").split()[:2] == ["query-id", "corpus-id"]:
         return _read(path, _BEIR_QRELS, header=True)
@@ -36,17 +36,17 @@ def read_qrels(path: Path) -> pa.Table:
 
 
 def read_run(path: Path) -> pa.Table:
-    """The rank is read only as a check: a space in an ID shifts a word into its place."""
+    """Read a run. Its ranks are only a check: a space in an ID shifts a word into their place."""
     return _read(path, _RUN).drop_columns("rank")
 
 
 def encoded(name: str) -> str:
-    """An ID as `ragpin export` writes it into a TREC file, which has no quoting."""
+    """Spell an ID as `ragpin export` writes it into a TREC file, which has no quoting."""
     return re.sub(r"\s|^#", lambda found: quote(found[0]), name)
 
 
 def encoded_like(ids: pa.Array, labelled: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """`ids`, encoded. They are not even read unless a label could be spelt in two ways."""
+    """Return `ids` encoded, or the very same array if no label could be spelt in two ways."""
     if not pc.any(pc.match_substring_regex(labelled, f"%|{_UNWRITABLE}")).as_py():
         return ids
     odd = pc.match_substring_regex(ids, _UNWRITABLE)
@@ -78,23 +78,22 @@ def _parse(
 
 
 def _is_untidy(ids: pa.ChunkedArray) -> bool:
-    """A comment or stray spaces can happen to give the right number of columns."""
+    """Detect a comment or stray spaces that happened to give the right number of columns."""
     lowest = pc.min(ids).as_py()
-    return lowest is None or lowest < "$"
+    return lowest is None or lowest < "$"  # an ID that is empty, or starts with a space or #
 
 
 def _tidied(path: Path, layout: Layout, header: bool) -> bytes:
-    """Any spacing, comments and extra columns, line by line, with the place of a bad one."""
-    number_at, number = next(
-        (at, name) for at, name in enumerate(layout) if name in ("grade", "score")
-    )
+    """Rewrite a file with any spacing, comments or extra columns as TSV, or name a bad line."""
+    number = "grade" if "grade" in layout else "score"
+    column = list(layout).index(number)
     rows = []
     for line_number, line in enumerate(read_lines(path), 1):
         cells = line.rstrip("\n").split("\t") if header else line.split()
         if not line.strip() or (line_number == 1 if header else line.lstrip().startswith("#")):
             continue
         try:
-            value = float(cells[number_at])
+            value = float(cells[column])
             if number == "grade" and (len(cells) > len(layout) or not value.is_integer()):
                 raise ValueError
             if number == "score":
@@ -106,10 +105,10 @@ def _tidied(path: Path, layout: Layout, header: bool) -> bytes:
                 f"{path}:{line_number}: {excerpt(line)!r} does not fit. "
                 f"Each line must have: {' '.join(layout)}. Write a space in an ID as %20."
             ) from None
-        cells[number_at] = str(int(value) if number == "grade" else value)
+        cells[column] = str(int(value) if number == "grade" else value)
         rows.append("\t".join([*cells, ""][: len(layout)]))
     return "\n".join(rows).encode() + b"\n"
 
 
 def _first_line(path: Path) -> str:
-    return next((it for it in read_lines(path) if it.strip() and not it.startswith("#")), "")
+    return next((line for line in read_lines(path) if line.strip() and line[0] != "#"), "")

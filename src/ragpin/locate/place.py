@@ -4,7 +4,7 @@ import msgspec
 
 
 class Place(msgspec.Struct, array_like=True, frozen=True):
-    """A passage, or without offsets a whole document."""
+    """A place is a passage of a document or, without offsets, the whole document."""
 
     doc_id: str
     start: int | None = None

@@ -1,4 +1,8 @@
-"""Operations on rows that are sorted into groups, such as the hits of each query."""
+"""Operations on rows that are sorted into groups, such as the hits of each query.
+
+Their callers often pack two numbers into one key, as in `query << 32 | doc`, so that one sort or
+search serves for both.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +12,13 @@ Floats = NDArray[np.float64]
 
 
 def ranks(group: Ints) -> Ints:
-    """1, 2, 3… within each group."""
+    """Number the rows 1, 2, 3… within each group."""
     sizes = np.bincount(group)
     return np.arange(1, len(group) + 1) - (np.cumsum(sizes) - sizes)[group]
 
 
 def first_of_each(key: Ints) -> Ints:
-    """The row where each key first occurs, in order. No key is negative."""
+    """Return the row where each key first occurs, in order. No key may be negative."""
     order = np.argsort(key, kind="stable")  # quick on keys that are nearly in order
     first = np.zeros(len(key), bool)
     first[order[np.diff(key[order], prepend=-1) != 0]] = True
@@ -22,16 +26,17 @@ def first_of_each(key: Ints) -> Ints:
 
 
 def total(group: Ints, values: NDArray[np.generic], groups: int) -> Floats:
+    """Return the sum of each group's values."""
     return np.bincount(group, values, groups).astype(np.float64)
 
 
 def share(part: Floats, whole: NDArray[np.generic] | int) -> Floats:
-    """`part / whole`, and 0 where the whole is 0."""
+    """Return `part / whole`, and 0 where the whole is 0."""
     return np.divide(part, whole, out=np.zeros(len(part)), where=np.not_equal(whole, 0))
 
 
 def union_length(group: Ints, start: Ints, end: Ints, groups: int) -> Floats:
-    """How much each group's spans cover, with overlap counted once."""
+    """Return how much each group's spans cover, with overlap counted once."""
     shift = group * (end.max(initial=0) + 1)  # lays the groups out on one line
     order = np.argsort(start + shift)
     start, end = (start + shift)[order], (end + shift)[order]
@@ -40,6 +45,6 @@ def union_length(group: Ints, start: Ints, end: Ints, groups: int) -> Floats:
 
 
 def falling(scores: NDArray[np.float32]) -> NDArray[np.uint32]:
-    """Whole numbers that rise as the scores fall, so that they can share a key with the query."""
+    """Return whole numbers that rise as the scores fall, to sort by in one key with the query."""
     bits = (scores + np.float32(0)).view(np.uint32)  # -0 becomes 0
     return np.where(scores < 0, bits, ~bits & 0x7FFFFFFF)

@@ -11,7 +11,7 @@ _NO_LIMIT = 2**40
 
 
 class Spans(NamedTuple):
-    """Parallel arrays, in order of query."""
+    """These parallel arrays hold a row per span, in order of query."""
 
     query: Ints
     doc: Ints
@@ -20,7 +20,7 @@ class Spans(NamedTuple):
 
 
 class Coverage:
-    """The overlaps of hits and evidence, found once and then measured under any limits."""
+    """This finds the overlaps of hits and evidence once, and measures them under any limits."""
 
     def __init__(self, queries: int, hits: Spans, evidence: Spans) -> None:
         self.queries = queries
@@ -48,19 +48,22 @@ class Coverage:
         self.wanted = self._per_query(self._group, evidence.start, evidence.end)
 
     def measure(self, name: str, limits: ContextSettings) -> Floats:
+        """Return each query's "recall", "precision" or "chars"."""
         if name == "chars":
             return total(self.hits.query, self._shown(slice(None), limits), self.queries)
         found = self._per_query(self._group[self.piece], *self._overlaps(limits))
         return share(found, self.wanted if name == "recall" else self.measure("chars", limits))
 
     def per_piece(self, limits: ContextSettings) -> Floats:
-        """The share of each piece of evidence that is inside the context."""
+        """Return the share of each piece of evidence that is inside the context."""
         found = union_length(self.piece, *self._overlaps(limits), len(self.evidence.query))
         return share(found, self.evidence.end - self.evidence.start)
 
     def _shown(self, hit: Ints | slice, limits: ContextSettings) -> Ints:
+        """Return how many characters of each of these hits reach the prompt."""
         room = (limits.chars or _NO_LIMIT) - self._before[hit]
-        return np.clip(room, 0, self._length[hit]) * (self.rank[hit] <= (limits.k or _NO_LIMIT))
+        is_taken = self.rank[hit] <= (limits.k or _NO_LIMIT)
+        return np.where(is_taken, np.clip(room, 0, self._length[hit]), 0)
 
     def _overlaps(self, limits: ContextSettings) -> tuple[Ints, Ints]:
         hit_start = self.hits.start[self.hit]

@@ -14,12 +14,12 @@ Curve = list[tuple[int, float]]
 
 
 def recall_by_k(scorer: Scorer) -> Curve:
-    """Of chunks where they can be scored, and otherwise of documents."""
-    curves = (
-        _curve(scorer, {k: (Measure(family, "recall", k), ContextSettings()) for k in CUTS})
-        for family in ("chunk", "doc")
-    )
-    return next(filter(None, curves), [])
+    """Return the recall of chunks at each cut or, where those cannot be scored, of documents."""
+    for family in ("chunk", "doc"):
+        points = {k: (Measure(family, "recall", k), ContextSettings()) for k in CUTS}
+        if curve := _curve(scorer, points):
+            return curve
+    return []
 
 
 def context_recall_by_size(scorer: Scorer) -> Curve:
@@ -28,9 +28,9 @@ def context_recall_by_size(scorer: Scorer) -> Curve:
 
 
 def _curve(scorer: Scorer, points: dict[int, tuple[Measure, ContextSettings]]) -> Curve:
-    """Over the eval set; over the generated queries only where there is nothing else."""
+    """Average over the eval set, or over the generated queries if there are no others."""
     generated = np.array([truth.generated for truth in scorer.truths])
     counted = generated if generated.all() else ~generated
-    values = {x: scorer.values(*point)[counted] for x, point in points.items()}
-    defined = {x: column[~np.isnan(column)].tolist() for x, column in values.items()}
-    return [(x, mean(column)) for x, column in defined.items() if column]
+    values = {limit: scorer.values(*point)[counted] for limit, point in points.items()}
+    defined = {limit: column[~np.isnan(column)].tolist() for limit, column in values.items()}
+    return [(limit, mean(column)) for limit, column in defined.items() if column]

@@ -1,7 +1,7 @@
 """Each query's result: its values, where its evidence ranked, and why it missed."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from math import isnan
 
 import numpy as np
 
@@ -18,27 +18,20 @@ MOST_HITS_KEPT = 10
 def query_results(
     scorer: Scorer, measures: Iterable[str], context: ContextSettings, explain: bool = True
 ) -> list[QueryResult]:
+    """Return each query's values and, with `explain`, its top hits and where its labels ranked."""
     columns = {
         name: scorer.values(Measure.parse(name), context).round(DECIMALS).tolist()
         for name in measures
     }
-    nothing: list[Any] = [[]] * len(scorer.truths)
-    details = (
-        (_expected(scorer, context), _hits(scorer, context)) if explain else (nothing, nothing)
-    )
-    per_query = zip(scorer.truths, *details, strict=True)
-    return [
-        QueryResult(
-            truth.id,
-            truth.identity,
-            {name: value for name, values in columns.items() if (value := values[row]) == value},
-            truth.tags,
-            truth.generated,
-            expected,
-            hits,
-        )
-        for row, (truth, expected, hits) in enumerate(per_query)
-    ]
+    results = []
+    for row, truth in enumerate(scorer.truths):
+        values = {name: column[row] for name, column in columns.items() if not isnan(column[row])}
+        results.append(QueryResult(truth.id, truth.identity, values, truth.tags, truth.generated))
+    if explain:
+        details = zip(results, _expected(scorer, context), _hits(scorer, context), strict=True)
+        for result, expected, hits in details:
+            result.expected, result.hits = expected, hits
+    return results
 
 
 def _hits(scorer: Scorer, context: ContextSettings) -> list[list[Place]]:
@@ -82,19 +75,19 @@ def _doc_cause(rank: int | None, context: ContextSettings) -> Cause | None:
 
 
 def _pieces(scorer: Scorer, context: ContextSettings) -> Iterator[tuple[int | None, Cause | None]]:
-    """For each piece of evidence, the first hit that touches it and why it missed."""
+    """Yield, for each piece of evidence, the rank of the first hit on it and why it missed."""
     coverage = scorer.coverage
     first = first_of_each(coverage.piece)
-    rank = np.zeros(len(coverage.evidence.query), np.int64)
-    rank[coverage.piece[first]] = coverage.rank[coverage.hit[first]]
+    first_ranks = np.zeros(len(coverage.evidence.query), np.int64)
+    first_ranks[coverage.piece[first]] = coverage.rank[coverage.hit[first]]
     shown = coverage.per_piece(context).tolist()
     uncut = coverage.per_piece(ContextSettings(context.k, None)).tolist()
-    for at, inside, inside_uncut in zip(rank.tolist(), shown, uncut, strict=True):
+    for rank, inside, inside_uncut in zip(first_ranks.tolist(), shown, uncut, strict=True):
         if inside == 1:
-            yield at, None
+            yield rank, None
         elif inside_uncut > inside:
-            yield at, "cut_off"
+            yield rank, "cut_off"
         elif inside > 0:
-            yield at, "split"
+            yield rank, "split"
         else:
-            yield (at, "below_cut") if at else (None, "wrong_passage")
+            yield (rank, "below_cut") if rank else (None, "wrong_passage")

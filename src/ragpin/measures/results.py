@@ -16,9 +16,11 @@ Cause = Literal["split", "below_cut", "cut_off", "wrong_passage", "not_retrieved
 
 
 class Expected(Place, frozen=True):
+    """This is a labelled passage or document, with the rank of the first hit on it."""
+
     rank: int | None = None
     cause: Cause | None = None
-    """Why it did not reach the prompt in full."""
+    """This says why it did not reach the prompt in full."""
 
 
 class QueryResult(msgspec.Struct, omit_defaults=True):
@@ -30,70 +32,64 @@ class QueryResult(msgspec.Struct, omit_defaults=True):
     expected: list[Expected] = []
     hits: list[Place] = []
     basis: dict[str, str] = {}
-    """For a measure with a label of its own, such as a reference answer, that label's hash."""
+    """This holds the hash of a measure's own label, such as a reference answer, if it has one."""
 
 
 class Results(msgspec.Struct):
     inputs: dict[str, Any]
-    """The fingerprint: the params and the content hashes that these results come from."""
+    """This is the fingerprint: the params and the content hashes that these results come from."""
     libraries: dict[str, str] = {}
     absent: dict[str, str] = {}
-    """Families of measures that could not be computed, and why."""
+    """These families of measures could not be computed, each for the reason given."""
     pending: str = ""
-    """The change of chunker that a migration has yet to record."""
+    """This names the change of chunker that a migration has yet to record."""
     outdated: list[str] = []
-    """Queries whose `answer_must_contain` has left their documents."""
+    """The `answer_must_contain` of these queries is no longer in their documents."""
     counts: dict[str, int] = {}
     queries: list[QueryResult] = []
 
     def joined(self, answers: "Results | None") -> "Results":
-        """Retrieval results, with those of the answers in the same rows."""
+        """Return these retrieval results, with those of the answers in the same rows."""
         if answers is None:
             return self
         by_id = {query.id: query for query in answers.queries}
-        queries = [
-            replace(it, measures=it.measures | by_id[it.id].measures, basis=by_id[it.id].basis)
-            if it.id in by_id
-            else it
-            for it in self.queries
-        ]
+        queries = []
+        for query in self.queries:
+            if other := by_id.get(query.id):
+                query = replace(query, measures=query.measures | other.measures, basis=other.basis)
+            queries.append(query)
         inputs, absent = answers.inputs | self.inputs, self.absent | answers.absent
         return replace(self, inputs=inputs, absent=absent, counts=answers.counts, queries=queries)
 
     def only(self, part: Part | None) -> Self:
+        """Keep the measures of one part, and the inputs that they depend on."""
         if part is None:
             return self
-        queries = [
-            replace(
-                it,
-                measures={
-                    name: value for name, value in it.measures.items() if in_part(name, part)
-                },
-            )
-            for it in self.queries
-        ]
+        queries = []
+        for query in self.queries:
+            kept = {name: value for name, value in query.measures.items() if in_part(name, part)}
+            queries.append(replace(query, measures=kept))
         inputs = {
-            name: it
-            for name, it in self.inputs.items()
+            name: value
+            for name, value in self.inputs.items()
             if part == "answers" or not name.startswith(("answer", "judge"))
         }
         return replace(self, inputs=inputs, queries=queries)
 
     def summary(self) -> dict[str, Any]:
-        """Means by family: of the eval set at the top, then of generated queries and of tags."""
+        """Return the means by family: of the eval set, then of generated queries and of tags."""
         labelled = [query for query in self.queries if not query.generated]
         generated = [query for query in self.queries if query.generated]
         slices: dict[str, list[QueryResult]] = {}
         for query in labelled:
             for tag in query.tags:
                 slices.setdefault(tag, []).append(query)
-        extras = {
-            "synthetic": _nested(generated) if generated else {},
-            "slices": {tag: _nested(slices[tag]) for tag in sorted(slices)},
-        }
-        return (
-            _nested(labelled) | self.counts | {name: part for name, part in extras.items() if part}
-        )
+        summary = _nested(labelled) | self.counts
+        if generated:
+            summary["synthetic"] = _nested(generated)
+        if slices:
+            summary["slices"] = {tag: _nested(slices[tag]) for tag in sorted(slices)}
+        return summary
 
 
 def _nested(results: list[QueryResult]) -> dict[str, Any]:
@@ -105,7 +101,7 @@ def _nested(results: list[QueryResult]) -> dict[str, Any]:
 
 
 def means(results: Iterable[QueryResult]) -> dict[str, float]:
-    """Each measure's mean over the queries that define it."""
+    """Return each measure's mean over the queries that define it."""
     columns: dict[str, list[float]] = {}
     for result in results:
         for name, value in result.measures.items():

@@ -14,7 +14,7 @@ from ragpin.formats.records import Record, as_id
 from ragpin.formats.tables import JSON_LINES, kind_of, read_rows
 from ragpin.formats.trec import encoded_like, read_run
 from ragpin.measures.arrays import Ints, falling, first_of_each, ranks
-from ragpin.measures.judged_hits import Judged
+from ragpin.measures.labelled_hits import LabelledHits
 from ragpin.progress import log
 from ragpin.shards import run_locally
 
@@ -32,9 +32,12 @@ _HIT_COLUMNS = {
 ROWS_PER_PART = 50_000
 ROW_FORMATS = (*JSON_LINES, ".json", ".csv", ".parquet")
 
+Rows = tuple[pa.Table, Ints]
+"""These are the rows of some queries, and the number of each row's query among those."""
+
 
 def read_hits(path: Path) -> dict[str, list[Any]]:
-    """Each query's hits in rank order, from a TREC run or from rows."""
+    """Return each query's hits in rank order, from a TREC run or from rows."""
     hits: dict[str, list[Any]] = {}
     if kind_of(path) not in ROW_FORMATS:
         run = read_run(path)
@@ -61,11 +64,11 @@ def read_hits(path: Path) -> dict[str, list[Any]]:
     if loose and not order:
         warn_of_row_order(path, columns)
     for query_id, rows in loose.items():
-        hits[query_id] = ranked = [record.fields for record in rows]
+        hits[query_id] = listed = [record.fields for record in rows]
         if order == "score":
-            ranked.sort(key=lambda hit: (np.float32(hit["score"]), hit["doc_id"]), reverse=True)
+            listed.sort(key=lambda hit: (np.float32(hit["score"]), hit["doc_id"]), reverse=True)
         elif order == "rank":
-            ranked.sort(key=lambda hit: hit["rank"])
+            listed.sort(key=lambda hit: hit["rank"])
     return hits
 
 
@@ -81,7 +84,7 @@ def warn_of_row_order(name: object, columns: Columns) -> None:
 
 
 def _order_field(hits: list[Record]) -> str | None:
-    """The field that ranks a file's hits. If any hit has it, all must."""
+    """Return the field that ranks a file's hits. If any hit has it, all must."""
     for field in ORDER_COLUMNS:
         lacking = [hit for hit in hits if field not in hit.fields]
         if not lacking:
@@ -98,17 +101,19 @@ def _one_hit(record: Record, doc_column: str) -> dict[str, Any]:
     row = {name: value for name, value in record.fields.items() if value not in (None, "")}
     row["doc_id"] = as_id(row.get("doc_id"), record.place, doc_column)
     for field, kind in (("score", float), ("rank", float), ("start", int), ("end", int)):
+        if field not in row:
+            continue
         try:
-            if field in row and not np.isfinite(value := kind(row[field])):
+            if not np.isfinite(number := kind(row[field])):
                 raise ValueError
-            row |= {field: value} if field in row else {}
+            row[field] = number
         except (TypeError, ValueError):
             raise UserError(f"{record.place}: {field} is {row[field]!r}. Give a number.") from None
     return row
 
 
 def rank_order(run: pa.Table, query: Ints, name: object) -> Ints:
-    """Rows by query, then by score as a 32-bit float, then by document ID, both falling."""
+    """Order rows by query, then by score as a 32-bit float, then by document ID, both falling."""
     score = run["score"].to_numpy().astype(np.float32)
     if np.isnan(score).any():
         bad = run["query_id"][int(np.flatnonzero(np.isnan(score))[0])]
@@ -117,7 +122,8 @@ def rank_order(run: pa.Table, query: Ints, name: object) -> Ints:
     order = np.argsort(key, kind="stable")
     key = key[order]
     same = key[1:] == key[:-1]
-    if len(tied := np.flatnonzero(np.append(same, False) | np.append(False, same))):
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    if len(tied):
         ties = pa.table({"key": key[tied], "doc_id": run["doc_id"].take(order[tied])})
         by_id = pc.sort_indices(ties, [("key", "ascending"), ("doc_id", "descending")])
         order[tied] = order[tied][by_id.to_numpy()]
@@ -126,14 +132,15 @@ def rank_order(run: pa.Table, query: Ints, name: object) -> Ints:
 
 def match(
     labels: pa.Table, run: pa.Table, name: object, depth: int | None
-) -> tuple[list[str], list[tuple[Ints, Judged]]]:
-    """The labelled queries, and their hits in parts, each with the positions of its queries.
+) -> tuple[list[str], list[tuple[Ints, LabelledHits]]]:
+    """Return the labelled queries, and their hits in parts, each with its queries' positions.
 
     A part is small enough for the processor's cache, which makes hashing its IDs quick.
     """
-    labelled, asked = (it["query_id"].dictionary_encode().combine_chunks() for it in (labels, run))
+    labelled = labels["query_id"].dictionary_encode().combine_chunks()
+    asked = run["query_id"].dictionary_encode().combine_chunks()
     query_ids = labelled.dictionary
-    number = pc.index_in(*(encoded_like(it.dictionary, query_ids) for it in (asked, labelled)))
+    number = pc.index_in(*(encoded_like(ids, query_ids) for ids in (asked.dictionary, query_ids)))
     if len(run) and number.null_count == len(number):
         raise UserError(f"{name} and the labels have no query ID in common. Check both files.")
     # Queries are renumbered in the run's order, in which its rows mostly stand already.
@@ -141,50 +148,47 @@ def match(
     positions = np.concatenate([present, np.arange(len(query_ids))])
     positions = positions[first_of_each(positions)]
     renumbered = np.append(np.argsort(positions), len(positions)).astype(np.int32)
-    hits, hit_query = _grouped(
-        run, renumbered[number.fill_null(-1).to_numpy()][asked.indices.to_numpy()]
-    )
+    asked_numbers = renumbered[number.fill_null(-1).to_numpy()]  # unlabelled queries come last
+    hits, hit_query = _grouped(run, asked_numbers[asked.indices.to_numpy()])
     labels, label_query = _grouped(labels, renumbered[labelled.indices.to_numpy()])
     cuts = sorted({0, len(positions), *hit_query[::ROWS_PER_PART].tolist()})
 
-    def judge(queries: tuple[int, int]) -> tuple[Ints, Judged]:
-        own, theirs = (
-            slice(*it.searchsorted(np.array(queries, np.int32))) for it in (label_query, hit_query)
-        )
-        numbers = (it.astype(np.int64) - queries[0] for it in (label_query[own], hit_query[theirs]))
+    def match_part(queries: tuple[int, int]) -> tuple[Ints, LabelledHits]:
         part = positions[slice(*queries)]
-        return part, _judge(
-            len(part), labels[own], hits[theirs], next(numbers), next(numbers), name, depth
-        )
+        label_rows, hit_rows = _part(labels, label_query, queries), _part(hits, hit_query, queries)
+        return part, _match(len(part), label_rows, hit_rows, name, depth)
 
-    return query_ids.to_pylist(), list(run_locally(judge, list(pairwise(cuts)), "Scoring batches"))
+    parts = run_locally(match_part, list(pairwise(cuts)), "Scoring batches")
+    return query_ids.to_pylist(), list(parts)
 
 
 def _grouped(table: pa.Table, query: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+    """Sort a table by the number of each row's query, and return those numbers too."""
     if (query[1:] >= query[:-1]).all():
         return table, query
     order = np.argsort(query, kind="stable")
     return table.take(order), query[order]
 
 
-def _judge(
-    queries: int,
-    labels: pa.Table,
-    run: pa.Table,
-    label_query: Ints,
-    query: Ints,
-    name: object,
-    depth: int | None,
-) -> Judged:
+def _part(table: pa.Table, query: np.ndarray, queries: tuple[int, int]) -> Rows:
+    first, last = query.searchsorted(np.array(queries, np.int32))
+    return table[first:last], query[first:last].astype(np.int64) - queries[0]
+
+
+def _match(
+    queries: int, label_rows: Rows, hit_rows: Rows, name: object, depth: int | None
+) -> LabelledHits:
+    (labels, label_query), (run, query) = label_rows, hit_rows
     order = rank_order(run, query, name)
     if depth:
         order = order[ranks(query) <= depth]
     ids = pa.chunked_array([*labels["doc_id"].chunks, *run["doc_id"].chunks], pa.string())
     docs = ids.combine_chunks().dictionary_encode()
     items, names = docs.indices.to_numpy().astype(np.int64), docs.dictionary
-    if (respelt := encoded_like(names, labels["doc_id"])) is not names:
+    respelt = encoded_like(names, labels["doc_id"])
+    if respelt is not names:  # "a b" and "a%20b" are one document
         items = respelt.dictionary_encode().indices.to_numpy().astype(np.int64)[items]
     label_items, items = np.split(items, [len(labels)])
-    return Judged.match(
+    return LabelledHits.match(
         queries, query[order], items[order], label_query, label_items, labels["grade"].to_numpy()
     )

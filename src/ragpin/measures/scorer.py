@@ -9,14 +9,18 @@ import pyarrow.compute as pc
 
 from ragpin.measures.arrays import Floats, Ints
 from ragpin.measures.context import Coverage, Spans
-from ragpin.measures.judged_hits import Judged
+from ragpin.measures.labelled_hits import LabelledHits
 from ragpin.measures.names import Measure
 from ragpin.measures.settings import ContextSettings
 from ragpin.measures.truth import Truth
 
 
 class Scorer:
-    """The run has each query's hits in rank order."""
+    """A scorer computes any measure of one run, which has each query's hits in rank order.
+
+    Queries are numbered by their position in `truths`, and hits of other queries are left out. In
+    the arrays, -1 stands for a null of the run.
+    """
 
     def __init__(self, truths: Sequence[Truth], run: pa.Table) -> None:
         self.truths = truths
@@ -31,14 +35,14 @@ class Scorer:
         self._hit_chunks = _ints(run["chunk"])[order]
 
         self.absent: dict[str, str] = {}
-        """Families that these hits cannot be scored on, and why."""
+        """The hits cannot be scored on these families of measures, each for the reason given."""
         if (self.hits.start < 0).any():
             self.absent = dict.fromkeys(("chunk", "context"), "hits are only document IDs")
         elif (self._hit_chunks < 0).any():
             self.absent = {"chunk": "hits come from another chunker"}
 
     def values(self, measure: Measure, context: ContextSettings) -> Floats:
-        """A value for each query; NaN where the measure is not defined."""
+        """Return a value for each query, which is NaN where the measure is not defined."""
         if measure.family in self.absent:
             return np.full(len(self.truths), np.nan)
         if measure.family == "context":
@@ -50,19 +54,21 @@ class Scorer:
         return np.where(self._has_labels, self.docs.measure(measure.name, measure.k), np.nan)
 
     def doc_number(self, doc_id: str) -> int:
+        """Return a document's number in the arrays. One that no hit names gets a new number."""
         return self._doc_numbers.setdefault(doc_id, len(self._doc_numbers))
 
     @cached_property
-    def docs(self) -> Judged:
+    def docs(self) -> LabelledHits:
         labels = (
             (query, self.doc_number(doc_id), grade)
             for query, truth in enumerate(self.truths)
             for doc_id, grade in truth.docs.items()
         )
-        return Judged.match(len(self.truths), self.hits.query, self.hits.doc, *_columns(labels, 3))
+        hits = self.hits.query, self.hits.doc
+        return LabelledHits.match(len(self.truths), *hits, *_columns(labels, 3))
 
     @cached_property
-    def chunks(self) -> Judged:
+    def chunks(self) -> LabelledHits:
         labels = (
             (query, chunk, passage.grade)
             for query, truth in enumerate(self.truths)
@@ -70,7 +76,7 @@ class Scorer:
             for chunk in passage.chunks
         )
         hits = self.hits.query, self._hit_chunks
-        return Judged.match(len(self.truths), *hits, *_columns(labels, 3))
+        return LabelledHits.match(len(self.truths), *hits, *_columns(labels, 3))
 
     @cached_property
     def coverage(self) -> Coverage:

@@ -8,7 +8,7 @@ Limit = Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None
 
 
 class ContextSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    """What reaches the prompt: the first `k` hits, cut at `chars`."""
+    """The first `k` hits reach the prompt, cut at `chars` characters."""
 
     k: Limit = 5
     chars: Limit = 4000

@@ -13,12 +13,12 @@ _POWER_FACTOR = (1.959964 + 0.841621) ** 2
 class PairedTest(NamedTuple):
     low: float
     high: float
-    """The 95% interval of the mean difference."""
+    """`low` and `high` bound the 95% interval of the mean difference."""
     p: float
 
 
 def paired_t(before: list[float], after: list[float]) -> PairedTest | None:
-    """Two-sided. One pair allows no test."""
+    """Run a two-sided paired t-test. Return None for fewer than two pairs."""
     differences = np.subtract(after, before)
     if (size := len(differences)) < 2:
         return None
@@ -34,7 +34,7 @@ def paired_t(before: list[float], after: list[float]) -> PairedTest | None:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """The p-values corrected for being many."""
+    """Correct p-values for being many, by Holm's method."""
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
     scaled = np.take(p_values, order) * np.arange(len(order), 0, -1)
@@ -44,12 +44,12 @@ def holm(p_values: list[float]) -> list[float]:
 
 class Sensitivity(NamedTuple):
     smallest_drop: float
-    """The relative drop that these queries show as significant four times in five."""
+    """These queries show a relative drop of this size as significant four times in five."""
     queries_needed: int
 
 
 def sensitivity(before: list[float], after: list[float], drop: float) -> Sensitivity | None:
-    """What these queries can detect, and how many it would take to detect `drop`.
+    """Estimate what these queries can detect, and how many it would take to detect `drop`.
 
     The noise is that of this change, but no less than that of a change which only breaks queries.
     """

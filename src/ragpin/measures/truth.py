@@ -9,15 +9,17 @@ class Evidence(msgspec.Struct, frozen=True):
     end: int
     grade: int
     chunks: list[int]
-    """Rows of the chunk table that are relevant to this evidence."""
+    """These rows of the chunk table are relevant to this evidence."""
 
 
 class Truth(msgspec.Struct, omit_defaults=True):
+    """This is what one query should find and answer, with its labels placed in the snapshot."""
+
     id: str
     identity: str
-    """Changes with the query and what is relevant to it, but not through a migration."""
+    """This hash changes with the query and what is relevant to it, but not through a migration."""
     docs: dict[str, int] = {}
-    """Grades of the labelled documents, those of the evidence included."""
+    """These are the grades of the labelled documents, those of the evidence included."""
     evidence: list[Evidence] = []
     tags: list[str] = []
     generated: bool = False

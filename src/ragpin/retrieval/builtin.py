@@ -1,24 +1,21 @@
 """The built-in retriever: lexical, dense, or both."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from ragpin.errors import UserError
+from ragpin.formats.cache import Cache
 from ragpin.retrieval.index import Index
-from ragpin.retrieval.ranking import fuse
 from ragpin.retrieval.runs import run_of
+from ragpin.retrieval.scored_chunks import fuse
 from ragpin.retrieval.settings import IndexSettings
 
-if TYPE_CHECKING:
-    from ragpin.formats.cache import Cache
-
-# Both rankings are this deep whatever is asked for, so the top hits do not depend on the depth.
+# Both searches go at least this deep, so that the top hits do not depend on the depth asked for.
 FUSION_DEPTH = 100
 
 
-def build_index(chunks: pa.Table, settings: IndexSettings, cache: Callable[[], "Cache"]) -> Index:
+def build_index(chunks: pa.Table, settings: IndexSettings, cache: Callable[[], Cache]) -> Index:
     texts, tables, revision = chunks["text"].combine_chunks(), {}, None
     if settings.kind != "dense":
         from ragpin.retrieval import lexical
@@ -29,10 +26,8 @@ def build_index(chunks: pa.Table, settings: IndexSettings, cache: Callable[[], "
         from ragpin.retrieval import dense
 
         embedder = Embedder(settings, cache())
-        tables["dense"], revision = (
-            dense.build(texts, settings, embedder),
-            embedder.encoder.revision,
-        )
+        tables["dense"] = dense.build(texts, settings, embedder)
+        revision = embedder.encoder.revision
     return Index(settings, tables, revision)
 
 
@@ -41,14 +36,15 @@ def search_index(
     chunks: pa.Table,
     queries: dict[str, str],
     depth: int,
-    cache: Callable[[], "Cache"],
+    cache: Callable[[], Cache],
 ) -> pa.Table:
-    texts, settings, rankings = list(queries.values()), index.settings, []
+    """Return the run of these queries, which are given as texts by ID."""
+    texts, settings, searches = list(queries.values()), index.settings, []
     fetched = max(depth, FUSION_DEPTH) if settings.kind == "hybrid" else depth
     if "lexical" in index.tables:
         from ragpin.retrieval import lexical
 
-        rankings.append(lexical.search(index.tables["lexical"], texts, fetched, settings))
+        searches.append(lexical.search(index.tables["lexical"], texts, fetched, settings))
     if "dense" in index.tables:
         from ragpin.models.embedding import Embedder
         from ragpin.retrieval import dense
@@ -60,7 +56,6 @@ def search_index(
                 "The model changed since the index was built, or is now run in another way. "
                 "Run: dvc repro --force"
             )
-        rankings.append(dense.search(index.tables["dense"], texts, fetched, settings, embedder))
-    return run_of(
-        fuse(rankings).best(depth) if len(rankings) > 1 else rankings[0], list(queries), chunks
-    )
+        searches.append(dense.search(index.tables["dense"], texts, fetched, settings, embedder))
+    best = fuse(searches).best(depth) if len(searches) > 1 else searches[0]
+    return run_of(best, list(queries), chunks)

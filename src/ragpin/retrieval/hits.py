@@ -10,8 +10,8 @@ from ragpin.corpus.chunks import ChunkMap
 from ragpin.corpus.readers import Corpus
 from ragpin.errors import UserError, suggestion
 from ragpin.formats.records import as_id
-from ragpin.locate.folded import Folded
-from ragpin.text.fold import Span, fold, occurrences
+from ragpin.locate.pages import Page
+from ragpin.text.fold import Span, fold
 from ragpin.text.wording import excerpt
 
 _FORMS = (
@@ -22,6 +22,8 @@ _OUT_OF_STEP = "The retriever may be reading a live index, or one built from oth
 
 
 class Hit(NamedTuple):
+    """A hit is a document or a passage of it. `chunk` is its row, if it is one of our chunks."""
+
     doc_id: str
     start: int | None = None
     end: int | None = None
@@ -30,24 +32,27 @@ class Hit(NamedTuple):
 
 
 class HitPlacer:
+    """A placer checks a retriever's hits against the snapshot, and gives each its offsets."""
+
     def __init__(self, corpus: Corpus, chunks: ChunkMap) -> None:
         self.corpus = corpus
         self.chunks = chunks
-        self._places = lru_cache(maxsize=100_000)(self._find)
-        self._folded = lru_cache(maxsize=256)(lambda doc_id: Folded(corpus[doc_id]))
+        self._page = lru_cache(maxsize=256)(lambda doc_id: Page(doc_id, corpus[doc_id]))
+        self._cached_spans = lru_cache(maxsize=100_000)(self._spans)
 
     def place(self, reply: object, depth: int) -> list[Hit]:
+        """Return the first `depth` hits of the reply to one query."""
         if not isinstance(reply, list):
             raise UserError(f"it returned {excerpt(repr(reply))}. Return a list of hits.")
         hits: list[Hit] = []
-        for rank, item in enumerate(reply[:depth], 1):
+        for rank, given in enumerate(reply[:depth], 1):
             where = f"hit {rank}"
-            if isinstance(item, dict):
-                hits.append(self._from_object(item, where, hits))
-            elif isinstance(item, str | int):
-                hits.append(self._from_id(as_id(item, where, "the ID"), where))
+            if isinstance(given, dict):
+                hits.append(self._from_object(given, where, hits))
+            elif isinstance(given, str | int):
+                hits.append(self._from_id(as_id(given, where, "the ID"), where))
             else:
-                raise UserError(f"{where} is {excerpt(repr(item))}. {_FORMS}")
+                raise UserError(f"{where} is {excerpt(repr(given))}. {_FORMS}")
         return hits
 
     def _from_id(self, name: str, where: str) -> Hit:
@@ -61,17 +66,17 @@ class HitPlacer:
             f"Chunks of another chunking need doc_id and text.{suggestion(name, self.corpus)}"
         )
 
-    def _from_object(self, item: dict[str, Any], where: str, earlier: list[Hit]) -> Hit:
-        score = item.get("score")
+    def _from_object(self, given: dict[str, Any], where: str, earlier: list[Hit]) -> Hit:
+        score = given.get("score")
         if score is not None and not (isinstance(score, int | float) and math.isfinite(score)):
             raise UserError(f"{where}: the score is {score!r}. Give a finite number, or none.")
-        start, end, text = (item.get(field) for field in ("start", "end", "text"))
+        start, end, text = (given.get(field) for field in ("start", "end", "text"))
         placed = (start, end, text) != (None, None, None)
         names = ("doc_id", "chunk_id", "id") if placed else ("chunk_id", "doc_id", "id")
-        field = next((name for name in names if item.get(name) is not None), None)
+        field = next((name for name in names if given.get(name) is not None), None)
         if field is None:
             raise UserError(f"{where} has no doc_id. {_FORMS}")
-        hit = self._from_id(as_id(item[field], where, field), where)
+        hit = self._from_id(as_id(given[field], where, field), where)
         if not placed or hit.chunk is not None:
             return hit._replace(score=score)
         if not isinstance(text, str | None):
@@ -86,7 +91,7 @@ class HitPlacer:
         source = self.corpus[doc_id]
         if end is None and text and isinstance(start, int):
             end = start + len(text)
-        if not (type(start) is type(end) is int and 0 <= start < end <= len(source)):
+        if not (type(start) is int and type(end) is int and 0 <= start < end <= len(source)):
             raise UserError(
                 f"{where}: start {start!r} and end {end!r} are no span of {doc_id}, which has "
                 f"{len(source):,} characters. {_OUT_OF_STEP}"
@@ -100,7 +105,7 @@ class HitPlacer:
 
     def _by_text(self, doc_id: str, text: str, where: str, earlier: list[Hit]) -> Span:
         """Where the text repeats, each further hit with it takes the next occurrence."""
-        spans = self._places(doc_id, text)
+        spans = self._cached_spans(doc_id, text)
         if not spans:
             raise UserError(f"{where}: {excerpt(text)!r} is not in {doc_id}. {_OUT_OF_STEP}")
         if len(spans) == 1:
@@ -108,10 +113,12 @@ class HitPlacer:
         taken = {(hit.start, hit.end) for hit in earlier if hit.doc_id == doc_id}
         return next((span for span in spans if span not in taken), spans[0])
 
-    def _find(self, doc_id: str, text: str) -> list[Span]:
-        exact = [(at, at + len(text)) for at in occurrences(self.corpus[doc_id], text)]
+    def _spans(self, doc_id: str, text: str) -> list[Span]:
+        """Prefer our own chunks, then exact copies, then those in another spacing or form."""
+        page = self._page(doc_id)
+        exact = page.find_exact(text)
         ours = [span for span in exact if self._chunk_at(doc_id, span) is not None]
-        return ours or exact or self._folded(doc_id).find(text)
+        return ours or exact or page.literal.find(text)
 
     def _chunk_at(self, doc_id: str, span: Span) -> int | None:
         rows = self.chunks.overlapping(doc_id, *span)
@@ -119,13 +126,12 @@ class HitPlacer:
 
 
 class LivePlacer(HitPlacer):
-    """For a live index: a hit that the snapshot does not have is only a document."""
+    """This placer serves a live index, where a hit that the snapshot lacks is only a document."""
 
     def _from_id(self, name: str, where: str) -> Hit:
         known = name in self.corpus or name in self.chunks.row_by_id
         return super()._from_id(name, where) if known else Hit(_CHUNK_HASH.sub("", name))
 
-    def _from_object(self, item: dict[str, Any], where: str, earlier: list[Hit]) -> Hit:
-        return super()._from_object(
-            {name: item.get(name) for name in ("doc_id", "chunk_id", "id")}, where, earlier
-        )
+    def _from_object(self, given: dict[str, Any], where: str, earlier: list[Hit]) -> Hit:
+        ids = {name: given.get(name) for name in ("doc_id", "chunk_id", "id")}
+        return super()._from_object(ids, where, earlier)

@@ -12,4 +12,4 @@ class Index(NamedTuple):
     settings: IndexSettings
     tables: dict[str, "pa.Table"]
     revision: str | None = None
-    """Of the embedding model."""
+    """This is the revision of the embedding model, if the index has one."""

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ragpin.retrieval.ranking import Ranking, contenders, padded
+from ragpin.retrieval.scored_chunks import ScoredChunks, contenders, padded
 from ragpin.retrieval.settings import IndexSettings
 from ragpin.retrieval.terms import Analyzer
 from ragpin.shards import run_shards
@@ -19,7 +19,7 @@ def analyzer_for(settings: IndexSettings) -> Analyzer:
 
 
 def build(texts: pa.Array, settings: IndexSettings, analyzer: Analyzer | None = None) -> pa.Table:
-    """An inverted index: a row per term, with its IDF and its weight in each chunk."""
+    """Return an inverted index: a row per term, with its IDF and its weight in each chunk."""
     terms, counts = (analyzer or analyzer_for(settings)).count(texts)
     weights, idf = _tfidf(counts) if settings.kind == "tfidf" else _bm25(counts, settings)
     postings = weights.tocsc()
@@ -40,24 +40,19 @@ def search(
     depth: int,
     settings: IndexSettings,
     analyzer: Analyzer | None = None,
-) -> Ranking:
-    """A query that shares no term with the index gets no hits."""
+) -> ScoredChunks:
+    """Return each query's best chunks. A query that shares no term with the index gets none."""
     chunks, weights = (index[name].combine_chunks() for name in ("chunks", "weights"))
-    rows, offsets, idf = (
-        chunks.values.to_numpy(),
-        chunks.offsets.to_numpy(),
-        index["idf"].to_numpy(),
-    )
+    rows, offsets = chunks.values.to_numpy(), chunks.offsets.to_numpy()
+    idf = index["idf"].to_numpy()
     weighted = weights.values.to_numpy() * np.repeat(idf, np.diff(offsets))
-    postings = sparse.csr_matrix(
-        (weighted, rows, offsets), (len(index), padded(rows.max(initial=0) + 1))
-    )
+    width = padded(rows.max(initial=0) + 1)
+    postings = sparse.csr_matrix((weighted, rows, offsets), (len(index), width))
     counts = _query_counts(index, queries, analyzer or analyzer_for(settings))
     firsts = range(0, max(len(queries), 1), QUERIES_PER_SHARD)
     shards = [(first, counts[first : first + QUERIES_PER_SHARD]) for first in firsts]
-    found = Ranking.join(
-        list(run_shards(_search_shard, (postings, depth), shards, "Searching batches"))
-    )
+    parts = run_shards(_search_shard, (postings, depth), shards, "Searching batches")
+    found = ScoredChunks.join(parts)
     if settings.kind == "tfidf":  # as if the query had unit length, so that the score is a cosine
         found.score[:] /= np.sqrt(counts.power(2) @ idf**2)[found.query]
     return found
@@ -65,7 +60,7 @@ def search(
 
 def _search_shard(
     index: tuple[sparse.csr_matrix, int], shard: tuple[int, sparse.csr_matrix]
-) -> Ranking:
+) -> ScoredChunks:
     """A query's postings, laid end to end as one sparse row, add up when it is made dense.
 
     That is over twice as fast as a sparse top-k product, and it sees every tie.
@@ -78,16 +73,16 @@ def _search_shard(
     load = int((postings.indptr[terms + 1] - postings.indptr[terms]).sum()) // len(starts)
     size = min(max(SCORES_PER_BATCH // max(width, load), 1), QUERIES_PER_SHARD)
     room = np.empty((size, width), np.float32)
-    for at in range(0, max(counts.shape[0], 1), size):
-        edges = starts[at : at + size + 1]
+    for row in range(0, max(counts.shape[0], 1), size):
+        edges = starts[row : row + size + 1]
         lists = postings[terms[edges[0] : edges[-1]]]
         joined = lists.data, lists.indices, lists.indptr[edges - edges[0]]
         scores = room[: len(edges) - 1]
         sparse.csr_matrix(joined, scores.shape).toarray(out=scores)
-        found = contenders(scores, depth, first + at, above=0)
+        found = contenders(scores, depth, first + row, above=0)
         # One sort for the shard is quicker, unless many chunks tie.
         parts.append(found.best(depth) if len(found.query) > 2 * depth * size else found)
-    return Ranking.join(parts).best(depth)
+    return ScoredChunks.join(parts).best(depth)
 
 
 def _bm25(

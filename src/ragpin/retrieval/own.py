@@ -20,6 +20,7 @@ def search_own(
     home: Home,
     memory: Memory | None,
 ) -> pa.Table:
+    """Return the run that a team's function, command or service gives for these queries."""
     depth = settings.depth
     requests = [
         Request(
@@ -34,14 +35,14 @@ def search_own(
 
 
 def search_file(path: Path, depth: int, placer: HitPlacer, queries: dict[str, str]) -> pa.Table:
-    """The hits that some other program wrote down."""
+    """Return the run that some other program wrote to a file."""
     from ragpin.formats.trec import encoded
     from ragpin.measures.run_files import read_hits
 
     written, placed = read_hits(path), {}
-    written |= {
-        it: written[encoded(it)] for it in queries.keys() - written if encoded(it) in written
-    }
+    for query_id in queries.keys() - written:
+        if encoded(query_id) in written:
+            written[query_id] = written[encoded(query_id)]
     if written.keys().isdisjoint(queries):
         raise UserError(f"{path} has none of the IDs {some(queries, 3)}. Check its query IDs.")
     for query_id in queries:

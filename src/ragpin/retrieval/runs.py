@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ragpin.retrieval.ranking import Ranking
+from ragpin.retrieval.scored_chunks import ScoredChunks
 
 # `start` and `end` are null for a hit that is only a document ID. `chunk` is a row of the chunk
 # table, and null for a hit that is not one of its chunks.
@@ -22,13 +22,14 @@ SCHEMA = pa.schema(
 
 
 def run_from(hits: Mapping[str, Sequence[tuple[Any, ...]]]) -> pa.Table:
-    """From each query's hits, as rows of the other columns."""
-    rows = [(query_id, *hit) for query_id, ranked in hits.items() for hit in ranked]
+    """Build a run from each query's hits, which are rows of the columns after `query_id`."""
+    rows = [(query_id, *hit) for query_id in hits for hit in hits[query_id]]
     return pa.table(list(zip(*rows, strict=True)), schema=SCHEMA) if rows else SCHEMA.empty_table()
 
 
-def run_of(ranking: Ranking, query_ids: list[str], chunks: pa.Table) -> pa.Table:
+def run_of(found: ScoredChunks, query_ids: list[str], chunks: pa.Table) -> pa.Table:
+    """Build a run from what a built-in index found."""
     columns = chunks["doc_id"].combine_chunks().dictionary_encode(), chunks["start"], chunks["end"]
-    places = (column.take(ranking.chunk) for column in columns)
-    queries = pa.array(query_ids, pa.string()).dictionary_encode().take(ranking.query)
-    return pa.table([queries, *places, ranking.chunk, ranking.score], schema=SCHEMA)
+    places = (column.take(found.chunk) for column in columns)
+    queries = pa.array(query_ids, pa.string()).dictionary_encode().take(found.query)
+    return pa.table([queries, *places, found.chunk, found.score], schema=SCHEMA)

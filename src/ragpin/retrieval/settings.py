@@ -48,7 +48,7 @@ class IndexSettings(EmbeddingSettings, frozen=True):
 
     @property
     def window_chars(self) -> int:
-        """A chunk scores as its best piece of this size; 0 embeds it whole."""
+        """A chunk scores as its best piece of this size; with 0 it is embedded whole."""
         usual = HYBRID_WINDOW if self.kind == "hybrid" and not self.base_url else 0
         return usual if self.window is None else self.window
 

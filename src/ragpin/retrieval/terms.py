@@ -16,19 +16,23 @@ TEXTS_PER_SHARD = 10_000
 WORDS_PER_SHARD = 25_000
 
 Counts = tuple[pa.Array, sparse.csr_matrix]
-"""Distinct strings, and rows that count them."""
+"""Counts are some distinct strings, and a matrix with a column for each of them."""
 
-# Lower-cases ASCII and turns its punctuation into spaces; bytes of other characters pass through.
+# This table lower-cases ASCII and turns its punctuation into spaces. Other bytes pass through.
 _PLAIN_BYTES = bytes(
     ord(chr(byte).lower()) if chr(byte).isalnum() else 32 for byte in range(128)
 ) + bytes(range(128, 256))
-# Not in capitals, as in "WHO guidelines".
-_OPENERS = sorted(form for it in COMMONEST | QUESTION_WORDS for form in (it, it.title()))
+# A word in capitals is no opener, as in "WHO guidelines".
+_OPENERS = sorted(form for word in COMMONEST | QUESTION_WORDS for form in (word, word.title()))
 _OPENING = rf"^\s*((?:{'|'.join(_OPENERS)})['’ ]+)+"
 
 
 class Analyzer:
-    """Arrow splits and de-duplicates the words, so each distinct one is analysed only once."""
+    """An analyzer turns texts into the terms of an index: stems, or n-grams where none serve.
+
+    It works on whole arrays, unlike `text.words`. Arrow splits and de-duplicates the words, so that
+    each distinct one is analysed only once.
+    """
 
     def __init__(self, language: str, stem: bool = True, stopwords: bool = True) -> None:
         self.language = language
@@ -36,20 +40,21 @@ class Analyzer:
         self.stopwords = COMMONEST if stopwords and language == "english" else frozenset()
 
     def count(self, texts: pa.Array) -> Counts:
-        """A row for each text."""
+        """Return the terms, and a row of their counts for each text."""
         words, words_in_texts = _in_shards(self._words, texts, TEXTS_PER_SHARD, "texts")
         terms, blocks = _in_shards(self._terms, words, WORDS_PER_SHARD, "words")
         terms_in_words = sparse.vstack(blocks, format="csr")
         del blocks  # without spaces, they are several times the size of the text
-        counts = run_locally(lambda it: it @ terms_in_words, words_in_texts, "Counting batches")
+        counts = run_locally(lambda rows: rows @ terms_in_words, words_in_texts, "Counting batches")
         return terms, sparse.vstack(list(counts), format="csr")
 
     def asked(self, queries: list[str]) -> pa.Array:
-        """Queries without an opening such as "How do I"."""
+        """Return the queries without an opening such as "How do I"."""
         texts = pa.array(queries, pa.large_string())
         return pc.replace_substring_regex(texts, _OPENING, "") if self.stopwords else texts
 
     def plain(self, texts: pa.Array) -> pa.Array:
+        """Return the texts with ASCII in lower case, and spaces for its punctuation."""
         offsets = offsets_of(texts)
         data = texts.buffers()[2][offsets[0] : offsets[-1]].to_pybytes().translate(_PLAIN_BYTES)
         return pa.LargeStringArray.from_buffers(
@@ -84,7 +89,7 @@ class Analyzer:
 def _in_shards(
     count: Callable[[pa.Array], Counts], strings: pa.Array, size: int, what: str
 ) -> tuple[pa.Array, list[sparse.csr_matrix]]:
-    """All the distinct strings that `count` finds, and each shard's rows with those as columns."""
+    """Return all the distinct strings that `count` finds, and each shard's counts of them."""
     parts = list(run_locally(count, batched(strings, size) or [strings], f"Batches of {what}"))
     found = pa.concat_arrays([own for own, _ in parts]).dictionary_encode()
     numbers = np.split(found.indices.to_numpy(), np.cumsum([len(own) for own, _ in parts])[:-1])

@@ -1,4 +1,4 @@
-"""Words of any script: their runs of one script, and the parts of those."""
+"""Cutting an array of words into runs of one script, and those runs into n-grams."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 import regex
 
 from ragpin.measures.arrays import Ints
+from ragpin.text.words import HAN_AND_KANA, SOUTHEAST_ASIAN
 
 # Where no stemmer serves, a run is cut into overlapping parts of these lengths.
 GRAM_SIZES = {"ideographs": (1, 2), "unspaced": (2, 3), "unknown": (3,)}
 
-_IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}"
-_UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+# Korean and Tibetan have separators, but not around each word, so an index cuts them up too.
+_IDEOGRAPHS = HAN_AND_KANA + r"ー\p{Hangul}"
+_UNSPACED = SOUTHEAST_ASIAN + r"\p{Tibetan}"
 _RUN = regex.compile(
     rf"\n|[{_IDEOGRAPHS}]+|[[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+"
     rf"|[[\p{{L}}\p{{M}}\p{{N}}]--[{_IDEOGRAPHS}{_UNSPACED}]]+",
@@ -42,14 +44,14 @@ _SCRIPT_LANGUAGES = {
 class Pieces(NamedTuple):
     strings: pa.Array
     owners: Ints
-    """For each string, the number of what it is a piece of."""
+    """Each string is a piece of the word, or the run, at this position."""
 
     def where(self, kept: pa.Array | np.ndarray) -> "Pieces":
         return Pieces(self.strings.filter(kept), self.owners[np.asarray(kept)])
 
 
 def runs_by_kind(words: pa.Array, preferred: str) -> Iterator[tuple[str, Pieces]]:
-    """A kind is a Snowball language, or a key of GRAM_SIZES."""
+    """Yield the runs of each kind. A kind is a Snowball language, or a key of GRAM_SIZES."""
     whole, is_ascii = Pieces(words, np.arange(len(words))), pc.string_is_ascii(words)
     yield preferred, whole.where(is_ascii)
     others = whole.where(pc.invert(is_ascii))
@@ -64,24 +66,24 @@ def runs_by_kind(words: pa.Array, preferred: str) -> Iterator[tuple[str, Pieces]
 
 
 def grams(runs: Pieces, kind: str) -> Iterator[Pieces]:
-    """A run that is too short for any of them, or of an unknown script, also stands whole."""
+    """Yield the n-grams. A run too short for any, or of an unknown script, also stands whole."""
     units, run = _units(runs.strings, with_marks=kind == "unspaced")
     too_short = np.bincount(run) < GRAM_SIZES[kind][0]
     yield runs.where(too_short | (kind == "unknown"))
     for size in GRAM_SIZES[kind]:
         count = max(len(units) - size + 1, 0)
-        shifted = (units[at : at + count] for at in range(size))
+        shifted = (units[shift : shift + count] for shift in range(size))
         joined = pc.binary_join_element_wise(*shifted, pa.scalar("", pa.large_string()))
         yield Pieces(joined, runs.owners[run[:count]]).where(run[:count] == run[size - 1 :])
 
 
 def offsets_of(strings: pa.Array) -> Ints:
-    """Where each large string starts in the array's bytes, and where the last one ends."""
+    """Return where each large string starts in the array's bytes, and where the last one ends."""
     return np.frombuffer(strings.buffers()[1], np.int64)[strings.offset :][: len(strings) + 1]
 
 
 def _units(runs: pa.Array, with_marks: bool) -> Pieces:
-    """Single characters, or each with the marks on it. They share the runs' bytes."""
+    """Cut runs into single characters, or into characters with their marks, without copying."""
     edges, data = offsets_of(runs), runs.buffers()[2]
 
     def cut(starts: Ints) -> pa.Array:

@@ -27,7 +27,7 @@ _QUOTED = re.compile(r"""["'`“‘„«]([^\n]{1,200}?)["'`”’“»](?![A-Za
 # It ends at a space, or where Chinese or Japanese text goes on.
 _UNQUOTED = re.compile(r"[^\s\u3000-\u9fff\uff00-\uffef]{1,500}")
 _WORDS = re.compile(r"[A-Za-z]+(?: [A-Za-z]+){0,7}(?![\w'’-])")
-# What people say about a password, and so is none.
+# These words describe a password, as in "my password is wrong", and so are not one.
 _DESCRIPTION = re.compile(
     r"""[a-z]{2,}(?:ed|ing|(?:al|nt|te|ab|ed|ous)ly|[ai]ble|less|ive)
     | [a-z]{1,3} | [\W_]+ | \[\w+\] | <.*> | \$?\{.*
@@ -47,7 +47,7 @@ PASSPHRASE_WORDS = 4
 
 
 def introduced_secrets(text: str) -> Iterator[tuple[int, int]]:
-    """Yields the offsets of each secret, without the words that introduce it."""
+    """Yield the offsets of each secret, without the words that introduce it."""
     for introduction in _INTRODUCTION.finditer(text):
         start = introduction.end()
         is_given = bool(introduction["assigned"] or introduction["stated"])
@@ -79,7 +79,7 @@ def _is_secret(value: str, introduction: re.Match[str]) -> bool:
 
 
 def _passphrase(text: str, start: int) -> str:
-    """Returns the several plain words that make a password here, or else nothing."""
+    """Return the several plain words that make a password here, or else nothing."""
     found = _WORDS.match(text, start)
     if not found:
         return ""

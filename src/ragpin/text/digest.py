@@ -7,7 +7,7 @@ _CANONICAL = msgspec.json.Encoder(order="deterministic")
 
 
 def digest(value: object) -> str:
-    """Sixteen hex digits for bytes, text, or anything that JSON can hold."""
+    """Return sixteen hex digits for bytes, text, or anything that JSON can hold."""
     if isinstance(value, str):
         value = value.encode()
     return xxhash.xxh3_64_hexdigest(value if isinstance(value, bytes) else _CANONICAL.encode(value))

@@ -2,7 +2,7 @@
 
 import re
 
-# Stands in for each character of markup, so that offsets hold. Python counts it as whitespace.
+# This stands in for each character of markup, so that offsets hold. To Python it is whitespace.
 _BLANK = "\x1f"
 
 _TAGS = (
@@ -46,26 +46,27 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_BEFORE_ITEM = re.compile(r"\s*|.*[.:!?]\s*|(?:\s*\d{1,2}[.)] |#|  ).*")
+# A numbered list item can follow a line like this.
+_LIST_LEAD = re.compile(r"\s*|.*[.:!?]\s*|(?:\s*\d{1,2}[.)] |#|  ).*")
 
 
 def blank_markup(text: str) -> str:
-    """`text` at the same length, with Markdown, reST and HTML markup and link targets blanked."""
+    """Blank out Markdown, reST and HTML markup and link targets, keeping every offset."""
     return _MARKUP.sub(_blank, "\n" + text)[1:]
 
 
 def readable(blanked: str) -> str:
-    """A piece of blanked text as one line of words."""
+    """Return a piece of blanked text as one line of words."""
     return " ".join(blanked.replace(_BLANK, "").split())
 
 
 def _blank(markup: re.Match[str]) -> str:
-    found, group, at = markup[0], markup.lastgroup or "", markup.start()
-    text = markup.string
-    if group == "number" and not _BEFORE_ITEM.fullmatch(text, text.rfind("\n", 0, at) + 1, at):
+    found, group = markup[0], markup.lastgroup or ""
+    text, start = markup.string, markup.start()
+    if group == "number" and not _LIST_LEAD.fullmatch(text, text.rfind("\n", 0, start) + 1, start):
         return found  # a number that wrapping put at the start of a line
     kept = "\n" if found[0] == "\n" else ""
     if group.startswith(("code", "words")):
         inner = markup[group] if group.startswith("code") else _MARKUP.sub(_blank, markup[group])
-        kept = kept.ljust(markup.start(group) - at, _BLANK) + inner
+        kept = kept.ljust(markup.start(group) - start, _BLANK) + inner
     return kept.ljust(len(found), _BLANK)

@@ -25,7 +25,7 @@ _PATTERN = re.compile(
     """,
     re.VERBOSE,
 )
-# By its shape and not its check digits, since a mistyped one is as private.
+# An IBAN is known by its shape and not its check digits, since a mistyped one is as private.
 _IBAN = re.compile(
     r"""(?<![A-Z0-9])
     (?: A[DELTZ] | B[AEGHIRY] | C[HRYZ] | D[EJKO] | E[EGS] | F[IKOR] | G[BEILRT] | H[NRU] | I[ELQST]
@@ -37,11 +37,12 @@ _IBAN = re.compile(
     (?![A-Z0-9])""",
     re.IGNORECASE | re.VERBOSE,
 )
+# These are dates, IP addresses, decimals, versions, round amounts, years and IDs.
 _NOT_A_PHONE = re.compile(
     r"""\d{4}[-/.]\d\d?[-/.]\d\d?(?:\ \d\d)? | \d\d?[-/.]\d\d?[-/.]\d{4}(?:\ \d\d?)?
     | \d{1,3}(?:\.\d{1,3}){3} | \d+\.\d+ | \d+\.\d\d?\.\d+ | \d{1,3}(?:[ .]\d{3}){2}(?<=000)
     | (?:1\d|20)\d\d \u2013 (?:1\d|20)\d\d
-    | (?:(?:19|20)\d\d[-/ ]{0,2}){2,} | \d{7,9}                            # and years, IDs
+    | (?:(?:19|20)\d\d[-/ ]{0,2}){2,} | \d{7,9}
     """,
     re.VERBOSE,
 )
@@ -57,7 +58,7 @@ NAMES = {
 
 
 def sensitive(text: str) -> Iterator[tuple[str, int, int]]:
-    """Yields each finding's kind and offsets, in order. Findings that overlap become one."""
+    """Yield each finding's kind and offsets, in order. Findings that overlap become one."""
     findings = [("iban", *found.span()) for found in _IBAN.finditer(text)]
     findings += [("key", *span) for span in introduced_secrets(text)]
     findings += _by_shape(text)
@@ -85,7 +86,9 @@ def _by_shape(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def redact(text: str) -> str:
-    pieces, done, text = [], 0, unicodedata.normalize("NFC", text)
+    """Replace each finding with its kind, as in "[email]"."""
+    text = unicodedata.normalize("NFC", text)
+    pieces, done = [], 0
     for kind, start, end in sensitive(text):
         pieces += [text[done:start], f"[{kind}]"]
         done = end
@@ -93,5 +96,5 @@ def redact(text: str) -> str:
 
 
 def _is_path(value: str) -> bool:
-    """Words joined by slashes or hyphens, as in a URL, and not a token."""
+    """Tell whether this is words joined by slashes or hyphens, as in a URL, and not a token."""
     return value.islower() and not _LONG_RUN.search(value) and not re.search(r"[0-9a-f]{12}", value)

@@ -26,13 +26,13 @@ _ABBREVIATION = re.compile(
     r"|No|pp|Prof|Ref|Sec|St|vol|vs|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)|^\s*\d{1,3})\Z",
     re.MULTILINE,
 )
-# Before a full stop, it is no abbreviation even if a small letter follows.
+# A word this long before a full stop is not an abbreviation, even if a small letter follows.
 _LONG_WORD = re.compile(r"[^\W\d]{7}\Z")
 _ROW_REACH = 300
 
 
 def trim(text: str, start: int, end: int) -> Span:
-    """The span without the whitespace at its ends."""
+    """Return the span without the whitespace at its ends."""
     while start < end and text[start].isspace():
         start += 1
     while end > start and text[end - 1].isspace():
@@ -45,7 +45,7 @@ def paragraphs(text: str) -> Iterator[Span]:
 
 
 def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
-    """Sentences, list items, headings and table rows. When in doubt, it does not split."""
+    """Yield sentences, list items, headings and table rows. When in doubt, do not split."""
     end = len(text) if end is None else end
     edges = [edge for line in _WHOLE_LINE.finditer(text, start, end) for edge in line.span()]
     cuts = {start, end, *edges}
@@ -53,19 +53,16 @@ def sentences(text: str, start: int = 0, end: int | None = None) -> Iterator[Spa
         inside_line = bisect_right(edges, found.start()) % 2
         if not inside_line and (not found["stop"] or _ends_sentence(text, found)):
             cuts.add(found.end())
-    return _between(text, sorted(cuts))
+    spans = (trim(text, *span) for span in pairwise(sorted(cuts)))
+    return ((first, last) for first, last in spans if first < last)
 
 
 def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
-    at = stop.start()
-    line = text[max(at - _ROW_REACH, 0) : at].rpartition("\n")[2]
-    if " | " in line + text[at : at + _ROW_REACH].partition("\n")[0]:  # a row with no outer bars
+    offset = stop.start()
+    before = text[max(offset - _ROW_REACH, 0) : offset].rpartition("\n")[2]
+    after = text[offset : offset + _ROW_REACH].partition("\n")[0]
+    if " | " in before + after:  # a table row with no outer bars
         return False
-    if stop["next"].islower() and not _LONG_WORD.search(line[-7:]):
-        return text[at - 1 : at] == " "
-    return stop["stop"] != "." or not _ABBREVIATION.search(text, max(at - 8, 0), at)
-
-
-def _between(text: str, cuts: list[int]) -> Iterator[Span]:
-    spans = (trim(text, start, end) for start, end in pairwise(cuts))
-    return ((start, end) for start, end in spans if start < end)
+    if stop["next"].islower() and not _LONG_WORD.search(before[-7:]):
+        return before.endswith(" ")  # tokenised text, as in "it ends . the next"
+    return stop["stop"] != "." or not _ABBREVIATION.search(text, max(offset - 8, 0), offset)

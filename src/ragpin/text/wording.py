@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:
+    """Write a number with its noun, as in "1 file" and "1,200 files"."""
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
@@ -12,13 +13,13 @@ def queries(number: int) -> str:
 
 
 def excerpt(text: str, width: int = 80) -> str:
-    """`text` on one line, cut to `width`."""
+    """Return the text on one line, cut to `width`."""
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def some(names: Iterable[str], limit: int = 5) -> str:
-    """The first few names, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     listed = list(names)
     more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + more

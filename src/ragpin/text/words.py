@@ -1,4 +1,4 @@
-"""The words of a text, for comparing one with another."""
+"""What a word is, in any script."""
 
 import re
 import threading
@@ -10,29 +10,42 @@ import Stemmer
 from ragpin.text.phrases import simplify
 from ragpin.text.stopwords import STOPWORDS
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"[{_UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)*|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1
-)
+# These scripts are written without spaces between words.
+HAN_AND_KANA = r"\p{Han}\p{Hiragana}\p{Katakana}"
+SOUTHEAST_ASIAN = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = HAN_AND_KANA + SOUTHEAST_ASIAN
+_NUMBER = r"\d+(?:[.,]\d+)*"
+
+
+def word_pattern(letters: str) -> str:
+    """Return the definition of a word, as a pattern for `regex.V1`.
+
+    A word is a number with its separators, or a run of `letters`, which is a character class. In
+    a script without spaces, it is one character with its marks.
+    """
+    return rf"[{_UNSPACED}]\p{{M}}*|{_NUMBER}|[{letters}--[{_UNSPACED}]]+"
+
+
+_WORD = regex.compile(word_pattern(r"[\p{L}\p{M}\p{N}]"), regex.V1)
+_ASCII_WORD = re.compile(rf"{_NUMBER}|[a-z\d]+")  # the same for ASCII, and quicker
+# A word that could stand in a query: two characters or more, with its hyphens, or a few characters
+# of a script without spaces. Baselines pair generated queries by their text, so it must not change.
 KEYWORD = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]{2}"
-    r"|(?:[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*){3,5}"
+    rf"[{HAN_AND_KANA}]{{2}}|(?:[{SOUTHEAST_ASIAN}]\p{{M}}*){{3,5}}"
     r"|[[\p{L}\p{N}]--\p{Han}\p{Hiragana}](?:-?[[\p{L}\p{M}\p{N}]--\p{Han}\p{Hiragana}]){1,40}",
     regex.V1,
 )
-_ASCII_WORD = re.compile(r"\d+(?:[.,]\d+)*|[a-z\d]+")
 _STEMMER, _STEMMING = Stemmer.Stemmer("english", 0), threading.Lock()
 
 
 def words(text: str) -> list[str]:
-    """In lower case. In a script without spaces, each character is one."""
-    if not text.isascii() and not (text := simplify(text)).isascii():
-        return _WORD.findall(text)
-    return _ASCII_WORD.findall(text.lower())
+    """Return the words of a text, in lower case and in one Unicode form."""
+    text = text.lower() if text.isascii() else simplify(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 def topic_words(text: str) -> list[str]:
-    """Stems of the words that are no stop words."""
+    """Return the stems of the words that are not stop words."""
     return list(filter(None, map(_topic_word, words(text))))
 
 

@@ -1,4 +1,4 @@
-"""Measures of a ranking, as trec_eval defines them, for all queries at once."""
+"""The measures of trec_eval, for all queries at once."""
 
 from dataclasses import dataclass
 
@@ -8,18 +8,22 @@ from ragpin.measures.arrays import Floats, Ints, first_of_each, ranks, share, to
 
 
 @dataclass(frozen=True)
-class Judged:
-    """All that the measures need of a run: its labelled hits, and the labels."""
+class LabelledHits:
+    """This is all that the measures need of a run: its labelled hits, and the labels.
+
+    `query`, `item`, `rank` and `grade` hold a row per labelled hit. An item is the number of a
+    document or a chunk.
+    """
 
     retrieved: Ints
-    """The number of hits of each query."""
+    """Each query has this many hits, labelled or not."""
     query: Ints
     item: Ints
     rank: Ints
     grade: Ints
     ideal_query: Ints
     ideal_grade: Ints
-    """The relevant labels of each query, best first."""
+    """The two `ideal` arrays hold the relevant labels of each query, highest grade first."""
 
     @classmethod
     def match(
@@ -30,8 +34,8 @@ class Judged:
         label_query: Ints,
         label_item: Ints,
         label_grade: Ints,
-    ) -> "Judged":
-        """Hits come in order of query and rank.
+    ) -> "LabelledHits":
+        """Pair hits, which come in order of query and rank, with their labels.
 
         A repeated hit is dropped and the rest renumbered; a repeated label has its highest grade.
         """
@@ -59,7 +63,11 @@ class Judged:
         )
 
     def measure(self, name: str, k: int | None, level: int = 1) -> Floats:
-        """Grades from `level` up are relevant; nDCG takes every gain, as in trec_eval."""
+        """Return a measure's value for each query, over its first `k` hits.
+
+        Grades from `level` up are relevant, but nDCG takes every gain, as in trec_eval. "judged" is
+        the share of hits that have a label, and has nothing to do with a model as judge.
+        """
         queries = len(self.retrieved)
         cut = k or np.iinfo(np.int64).max
         if name == "judged":
