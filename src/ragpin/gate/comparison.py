@@ -1,19 +1,27 @@
-"""The results against one reference."""
+"""Comparing the results with one reference, over the queries that both have (`pairing`).
+
+The main rule is for the eval set as a whole. A gated measure fails when its mean falls by more than
+`max_drop` of the reference's, significant or not, since a small set can seldom prove a real drop.
+
+A *slice* is the queries of one tag, or the generated queries. Among many slices one falls by
+chance, so a slice fails only if its drop is past the limit and also significant, after Holm's
+correction for their number. Beside a small eval set, the generated queries get the main rule.
+
+Under both rules, a significant drop within the limit is a warning.
+"""
 
 from dataclasses import dataclass
 
-from ragpin.gate.changes import Change, change_in
+from ragpin.gate.changes import EVAL_SET, GENERATED, Change, change_in
 from ragpin.gate.pairing import Pair, Pairing, by_tag
 from ragpin.gate.rules import Rules
 from ragpin.measures.results import QueryResult, Results, means
 from ragpin.measures.statistics import holm
 
-EVAL_SET = "eval set"
-GENERATED = "generated"
-
 SMALLEST_SLICE = 20
-# Below this, the eval set needs the generated queries beside it.
+"""A slice with fewer queries is not judged: in one of 10, a single miss is a drop of 10%."""
 SMALL_EVAL_SET = 50
+"""An eval set with fewer paired and scored queries misses too much to be the only main check."""
 
 
 @dataclass
@@ -24,10 +32,10 @@ class Comparison:
     generated: Pairing
     gated: list[str]
     changes: list[Change]
-    """Judged by the main rule."""
+    """These have every measure, and the gated ones are judged by the main rule."""
     slices: list[Change]
-    with_losses: list[Change]
-    """The failures when removed and relabelled queries count as 0."""
+    failures_with_losses: list[Change]
+    """These would fail if the eval set's removed and relabelled queries counted as 0."""
 
     @property
     def failures(self) -> list[Change]:
@@ -35,10 +43,8 @@ class Comparison:
 
 
 def compare(name: str, reference: Results, current: Results, rules: Rules) -> Comparison:
-    labelled, generated = (
-        Pairing.of(of_kind(reference, generated), of_kind(current, generated))
-        for generated in (False, True)
-    )
+    labelled = Pairing.of(of_kind(reference, generated=False), of_kind(current, generated=False))
+    generated = Pairing.of(of_kind(reference, generated=True), of_kind(current, generated=True))
     gated = [measure for measure in rules.measures if comparable(measure, reference, current)]
     shown = list(dict.fromkeys([*rules.measures, *means(current.queries)]))
     small = sum(bool(new.measures) for _, new in labelled.pairs) < SMALL_EVAL_SET
@@ -55,27 +61,25 @@ def compare(name: str, reference: Results, current: Results, rules: Rules) -> Co
                 change.apply_rule(rules.max_drop)
         return main, _judge_slices(_changes(gated, scopes), rules)
 
-    with_losses = []
+    failed = []
     if labelled.removed or labelled.relabelled or labelled.reworded:
         main, slices = judge(labelled.with_losses_as_zero())
-        with_losses = [
-            it for it in main + slices if it.status == "failed" and it.scope != GENERATED
-        ]
-    return Comparison(
-        name, reference, labelled, generated, gated, *judge(labelled.pairs), with_losses
-    )
+        of_eval_set = (change for change in main + slices if change.scope != GENERATED)
+        failed = [change for change in of_eval_set if change.status == "failed"]
+    return Comparison(name, reference, labelled, generated, gated, *judge(labelled.pairs), failed)
 
 
 def comparable(measure: str, reference: Results, current: Results) -> bool:
-    """Chunk measures reward big chunks, so they say nothing across a change of chunker."""
+    """Rule out chunk measures across a change of chunker, since they reward big chunks."""
     return not measure.startswith("chunk.") or same_chunker(reference, current)
 
 
 def same_chunker(one: Results, other: Results) -> bool:
-    return all(one.inputs.get(it) == other.inputs.get(it) for it in ("chunk", "recuts"))
+    return all(one.inputs.get(name) == other.inputs.get(name) for name in ("chunk", "recuts"))
 
 
 def of_kind(results: Results, generated: bool) -> list[QueryResult]:
+    """Return either the generated queries or those of the eval set."""
     return [query for query in results.queries if query.generated == generated]
 
 

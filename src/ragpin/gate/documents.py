@@ -24,7 +24,7 @@ class CorpusChange:
 
     @cached_property
     def deleted(self) -> list[str]:
-        """The documents that had text, and are now absent or empty."""
+        """Return the documents that had text, and are now absent or empty."""
         return [
             doc_id
             for doc_id, text in self.before.items()
@@ -33,7 +33,7 @@ class CorpusChange:
 
     @cached_property
     def lost(self) -> list[str]:
-        """The deleted documents of which most of the text is in no new or edited one."""
+        """Return the deleted documents of which most of the text is in no new or edited one."""
         if not self.deleted:
             return []
         standing = {

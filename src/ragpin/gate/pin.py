@@ -13,17 +13,19 @@ class Pin(Results, kw_only=True):
     reason: str
     rules: Rules
     replaces: tuple[str, ...] = ()
-    """The latest of the pins before it, by which a branch that lags behind is known."""
+    """These are the latest pins before it, by which a branch that lags behind is known."""
 
     @property
     def identity(self) -> str:
         return digest([self.inputs, self.reason, self.rules, self.replaces, means(self.queries)])
 
     def follows(self, other: "Pin") -> bool:
+        """Tell whether this pin is the other one, or a later one in its line."""
         return other.identity in (self.identity, *self.replaces)
 
 
 def pin(results: Results, rules: Rules, reason: str, previous: Pin | None) -> Pin:
+    """Return the results as a baseline, without their hits."""
     replaces = (previous.identity, *previous.replaces)[:LINEAGE] if previous else ()
     queries = [msgspec.structs.replace(query, hits=[]) for query in results.queries]
     return Pin(

@@ -25,14 +25,13 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     floors: dict[str, Share] = {}
 
     def only(self, part: Part | None) -> "Rules":
+        """Return the rules for retrieval or for answers, or all of them for None."""
         measures = tuple(name for name in self.measures if in_part(name, part))
-        return Rules(
-            measures,
-            self.max_drop,
-            {name: it for name, it in self.floors.items() if in_part(name, part)},
-        )
+        floors = {name: floor for name, floor in self.floors.items() if in_part(name, part)}
+        return Rules(measures, self.max_drop, floors)
 
     def stricter(self, other: "Rules") -> "Rules":
+        """Return rules with the measures of both, the lower limit and the higher floors."""
         floors = {
             name: max(self.floors.get(name, 0), other.floors.get(name, 0))
             for name in self.floors | other.floors
@@ -43,7 +42,7 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
 class GateSettings(Rules, frozen=True):
     base: str = "main"
-    """The revision to compare with when a command names none."""
+    """This is the revision to compare with when a command names none."""
 
     @property
     def rules(self) -> Rules:

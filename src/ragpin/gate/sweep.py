@@ -13,24 +13,24 @@ from ragpin.text.digest import digest
 
 class Point(msgspec.Struct):
     params: dict[str, Any]
-    """Empty for today's."""
+    """These are empty for today's params."""
     means: dict[str, float]
     picking: dict[str, float]
     held_out: dict[str, float]
-    """The means over all queries, and over each half."""
+    """These are the means over all queries, and over each half."""
     change: Change
-    """Against today's params, over all queries."""
+    """This compares it with today's params, over all queries."""
     confirmation: Change | None
-    """The same over the half that did not pick the winner."""
+    """This does the same over the half that did not pick the winner."""
     eligible: bool
 
 
 class Sweep(msgspec.Struct):
     measure: str
     points: list[Point]
-    """Best first, by the picking half."""
+    """The best comes first, as measured on the picking half."""
     lead: Change | None
-    """The winner against the runner-up, over the held-out half."""
+    """This compares the winner with the runner-up, over the held-out half."""
 
 
 def rank(
@@ -39,6 +39,7 @@ def rank(
     measure: str,
     floors: dict[str, float],
 ) -> Sweep:
+    """Rank the tried params on one half of the queries, and test them on the other half."""
     ids = sorted((query.id for query in today if measure in query.measures), key=digest)
     if len(ids) < 4:
         raise UserError(
@@ -56,19 +57,13 @@ def rank(
             raise UserError(
                 f"With {params}, {measure} cannot be compared. Choose another --measure."
             )
-        halves = [
-            means(it for it in results if (it.id in picking) == side) for side in (True, False)
-        ]
-        eligible = all(halves[0].get(name, -1) >= floor for name, floor in floors.items())
+        picked = means(query for query in results if query.id in picking)
+        rest = means(query for query in results if query.id not in picking)
+        eligible = all(picked.get(name, -1) >= floor for name, floor in floors.items())
         confirmation = change_in(measure, "held out", held_out(pairs))
-        points.append(
-            (
-                Point(params, means(results), halves[0], halves[1], change, confirmation, eligible),
-                results,
-            )
-        )
-    points.sort(key=lambda it: (not it[0].eligible, -it[0].picking.get(measure, 0)))
+        point = Point(params, means(results), picked, rest, change, confirmation, eligible)
+        points.append((point, results))
+    points.sort(key=lambda pair: (not pair[0].eligible, -pair[0].picking.get(measure, 0)))
     top_two = Pairing.of(points[1][1], points[0][1]).pairs if len(points) > 1 else []
-    return Sweep(
-        measure, [point for point, _ in points], change_in(measure, "held out", held_out(top_two))
-    )
+    lead = change_in(measure, "held out", held_out(top_two))
+    return Sweep(measure, [point for point, _ in points], lead)

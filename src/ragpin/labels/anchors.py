@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ragpin.labels.candidates import Sought
+from ragpin.labels.candidates import Selector
 from ragpin.labels.lock import Anchor
 from ragpin.labels.relocate import rivals_of
 from ragpin.labels.resolve import Resolver
@@ -11,24 +11,19 @@ from ragpin.locate.place import Place
 
 
 def anchors_for(resolver: Resolver, labels: list[tuple[str, str | None, Place]]) -> list[Anchor]:
-    """Each label comes as its key, its quote as the eval set has it, and its place."""
+    """Return an anchor for each label, given as its key, its written quote and its place."""
     anchors, sentences = [], {}
-    for at, (key, quote, place) in enumerate(labels):
+    for position, (key, quote, place) in enumerate(labels):
         if quote is None or place.span is None:
             anchors.append(Anchor(key, place.doc_id))
             continue
-        page = resolver.pages[place.doc_id]
-        around = surroundings_of(page, place.span)
+        page, span = resolver.pages[place.doc_id], place.span
+        around = surroundings_of(page, span)
         chunk_ids = resolver.chunk_ids(place)
-        anchors.append(
-            Anchor(key, page.doc_id, quote, place.span, page.hash, around, None, chunk_ids)
-        )
-        sentences[at] = (
-            Sought(page.doc_id, quote, around, page),
-            page.to_words(place.span)[0] - around.at[0],
-        )
-    for at, rivals in zip(
-        sentences, rivals_of(resolver.pages, list(sentences.values())), strict=True
-    ):
-        anchors[at] = msgspec.structs.replace(anchors[at], rivals=rivals)
+        anchors.append(Anchor(key, page.doc_id, quote, span, page.hash, around, None, chunk_ids))
+        sentence_start = page.to_words(span)[0] - around.at[0]
+        sentences[position] = Selector(page.doc_id, quote, around, page), sentence_start
+    found = rivals_of(resolver.pages, list(sentences.values()))
+    for position, rivals in zip(sentences, found, strict=True):
+        anchors[position] = msgspec.structs.replace(anchors[position], rivals=rivals)
     return anchors

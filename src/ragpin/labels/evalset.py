@@ -25,7 +25,7 @@ UNKNOWN_DOCUMENT = "?"
 
 
 class Label(msgspec.Struct, frozen=True):
-    """A quote in a document, a whole document, or a chunk that has yet to become a quote."""
+    """A label is a quote in a document, a whole document, or a chunk yet to become a quote."""
 
     doc_id: str
     grade: int = 1
@@ -33,7 +33,7 @@ class Label(msgspec.Struct, frozen=True):
     start: int | None = None
     chunk_id: str | None = None
     written: Row = {}
-    """The evidence as it stands in the file, with any fields of the user's own."""
+    """This is the evidence as it stands in the file, with any fields of the user's own."""
 
 
 class Query(msgspec.Struct, frozen=True):
@@ -70,19 +70,19 @@ def parse_query(record: Record) -> Query:
     text = _text(_required(row, "query", place), place, "query")
     labels = [
         *(Label(name, grade) for name, grade in _graded(row, "expected_doc_ids", place)),
-        *(_evidence(item, place) for item in _listed(row.get("evidence"))),
+        *(_evidence(entry, place) for entry in _listed(row.get("evidence"))),
         *(
             Label(name.rpartition("#")[0], grade, chunk_id=name)
             for name, grade in _graded(row, "relevant_chunk_ids", place)
         ),
     ]
-    reference = row.get("reference_answer")
+    reference, phrases = row.get("reference_answer"), _listed(row.get("answer_must_contain"))
     query = Query(
         as_id(_required(row, "id", place), place, "id"),
         text,
         labels,
         sorted({_tag(tag, place) for tag in _listed(row.get("tags"))}),
-        [_text(x, place, "answer_must_contain") for x in _listed(row.get("answer_must_contain"))],
+        [_text(phrase, place, "answer_must_contain") for phrase in phrases],
         None if reference in (None, "") else _text(reference, place, "reference_answer"),
         _convert(row.get("unanswerable") or False, bool, place, "unanswerable"),
         record._replace(fields=row),
@@ -98,11 +98,12 @@ def parse_query(record: Record) -> Query:
 
 
 def made_up_id(question: str) -> str:
-    """For a row that has none. It stays the same when the file is sorted or imported again."""
+    """Return an ID for a row with none. It stays when the file is sorted or imported again."""
     return f"q-{digest(' '.join(question.split()))[:10]}"
 
 
 def check_together(labelled: list[Query], generated: list[Query], name: object) -> None:
+    """Refuse a project with no labels at all, and an ID that a generated query also has."""
     if not any(query.labels for query in labelled + generated):
         raise UserError(
             f"{name} holds no labelled queries, and none were generated. "
@@ -117,14 +118,14 @@ def check_together(labelled: list[Query], generated: list[Query], name: object) 
 
 
 def content_digest(queries: Iterable[Query]) -> str:
-    """The same for two files that differ only in layout, order or the user's own fields."""
+    """Return a hash that ignores the file's layout and order, and the user's own fields."""
     return digest(
         {query.id: [query.source.fields.get(name) for name in FIELDS] for query in queries}
     )
 
 
 def with_labels(query: Query, labels: list[Label]) -> Row:
-    """The query's row with other labels, and all else as it was written."""
+    """Return the query's row with other labels, and all else as it was written."""
     row = dict(query.source.fields)
     docs: dict[str, int] = {}
     for label in labels:
@@ -142,6 +143,7 @@ def with_labels(query: Query, labels: list[Label]) -> Row:
 
 
 def evidence_row(label: Label) -> Row:
+    """Return a quote's label as the eval set writes it."""
     row = label.written | {"doc_id": label.doc_id, "quote": label.quote}
     if label.grade != 1:
         row["grade"] = label.grade
@@ -150,10 +152,10 @@ def evidence_row(label: Label) -> Row:
     return row
 
 
-def _evidence(item: object, place: str) -> Label:
-    if not isinstance(item, dict):
-        raise UserError(f'{place}: evidence is {item!r}. Write {{"doc_id": …, "quote": …}}.')
-    row = _respelt(item, EVIDENCE_FIELDS, place)
+def _evidence(entry: object, place: str) -> Label:
+    if not isinstance(entry, dict):
+        raise UserError(f'{place}: evidence is {entry!r}. Write {{"doc_id": …, "quote": …}}.')
+    row = _respelt(entry, EVIDENCE_FIELDS, place)
     start = row.get("start")
     return Label(
         as_id(_required(row, "doc_id", place), place, "doc_id"),
@@ -190,7 +192,7 @@ def _grade(value: object, place: str) -> int:
 
 
 def _respelt(row: Row, known: tuple[str, ...], place: str) -> Row:
-    """A misspelt field would pass for one of the user's own, and its labels would be lost."""
+    """Mend or refuse a misspelt field, which would pass for the user's own and lose its labels."""
     if all(name in known for name in row):
         return row
     respelt: Row = {}
@@ -198,7 +200,7 @@ def _respelt(row: Row, known: tuple[str, ...], place: str) -> Row:
         spelt = field_name(name)
         respelt[spelt if spelt in known and spelt not in (*row, *respelt) else name] = value
     for name in respelt:
-        if meant := _meant(name, tuple(it for it in known if it not in respelt)):
+        if meant := _meant(name, tuple(field for field in known if field not in respelt)):
             raise UserError(f"{place}: {name!r} is not a field. Did you mean {meant!r}? Rename it.")
     return respelt
 
@@ -215,15 +217,14 @@ def _required(row: Row, field: str, place: str) -> object:
 
 
 def _listed(value: object) -> list[Any]:
-    return [] if value in (None, "") else value if isinstance(value, list) else [value]
+    if value in (None, ""):
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def _text(value: object, place: str, field: str) -> str:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, str | int | float)
-        or not str(value).strip()
-    ):
+    is_text = isinstance(value, str | int | float) and not isinstance(value, bool)
+    if not is_text or not str(value).strip():
         raise UserError(f"{place}: {field} is {value!r}. Give some text.")
     return str(value)
 

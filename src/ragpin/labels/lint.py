@@ -6,15 +6,17 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import LCSseq
 
 from ragpin.labels.evalset import Query
 from ragpin.text import wording
-from ragpin.text.diff import WORD
-from ragpin.text.phrases import simplify
 from ragpin.text.redact import NAMES, sensitive
+from ragpin.text.words import words
 
 DUPLICATE_COSINE = 0.85
+MOST_NEIGHBOURS = 5
+BLOCK_ROWS = 128
 COPIED_SHARE = 0.9
 FEWEST_COPIED_WORDS = 6
 # One document or tag dominates above this share of the queries, where others exist.
@@ -33,6 +35,7 @@ class Problem(NamedTuple):
 def lint_queries(
     queries: list[Query], doc_ids: Collection[str], max_drop: float
 ) -> Iterator[Problem]:
+    """Yield the problems of an eval set, given the corpus's documents and the gate's limit."""
     labelled = [query for query in queries if _documents(query)]
     yield from _duplicates(queries)
     yield from _copies(queries)
@@ -54,41 +57,44 @@ def lint_queries(
 
 
 def _duplicates(queries: list[Query]) -> Iterator[Problem]:
-    """Alike questions with different answers are a good test, and are left alone."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sparse_dot_topn import sp_matmul_topn
+    """Report near-duplicates. Similar questions with different answers are a good test."""
+    texts = [" ".join(words(query.text)) or query.text for query in queries]
+    for later, neighbours in _earlier_neighbours(texts):
+        second = queries[later]
+        for earlier in neighbours:
+            first = queries[earlier]
+            docs = _documents(first)
+            same_answer = docs == _documents(second) or docs & _documents(second)
+            if same_answer or texts[earlier] == texts[later]:
+                yield Problem("duplicate", f"{_name(second)} is a near-duplicate of {first.id}.")
+                break
 
-    if len(queries) < 2:
+
+def _earlier_neighbours(texts: list[str]) -> Iterator[tuple[int, list[int]]]:
+    """Yield each text's position, with those of the few earlier texts that are closest to it.
+
+    Nearly all pairs share a trigram, so the cosines are computed for one block of rows at a time.
+    """
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    if len(texts) < 2:
         return
-    texts = [" ".join(_words(query.text)) or query.text for query in queries]
-    vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), use_idf=False).fit_transform(
-        texts
-    )
-    close = sp_matmul_topn(vectors, vectors.T.tocsr(), 5, threshold=DUPLICATE_COSINE).tocoo()
-    reported = set()
-    for later, earlier in sorted(zip(close.row.tolist(), close.col.tolist(), strict=True)):
-        first, second = queries[earlier], queries[later]
-        same_answer = _documents(first) == _documents(second) or _documents(first) & _documents(
-            second
-        )
-        if (
-            earlier < later
-            and later not in reported
-            and (same_answer or texts[earlier] == texts[later])
-        ):
-            reported.add(later)
-            yield Problem("duplicate", f"{_name(second)} is a near-duplicate of {first.id}.")
+    trigrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), use_idf=False)
+    vectors = trigrams.fit_transform(texts)
+    for start in range(0, len(texts), BLOCK_ROWS):
+        end = start + BLOCK_ROWS
+        for row, cosines in enumerate((vectors[:end] @ vectors[start:end].T).toarray().T, start):
+            close = np.flatnonzero(cosines[:row] > DUPLICATE_COSINE)
+            yield row, sorted(close[np.argsort(-cosines[close], kind="stable")[:MOST_NEIGHBOURS]])
 
 
 def _copies(queries: list[Query]) -> Iterator[Problem]:
     for query in queries:
-        words = _words(query.text)
+        asked = words(query.text)
         # Users do paste error messages, which manuals set as code.
-        prose = (re.sub("`[^`]*`", "", it.quote) for it in query.labels if it.quote)
-        shared = (LCSseq.similarity(words, _words(quote)) for quote in prose)
-        if len(words) >= FEWEST_COPIED_WORDS and max(shared, default=0) >= COPIED_SHARE * len(
-            words
-        ):
+        prose = (re.sub("`[^`]*`", "", label.quote) for label in query.labels if label.quote)
+        shared = max((LCSseq.similarity(asked, words(quote)) for quote in prose), default=0)
+        if len(asked) >= FEWEST_COPIED_WORDS and shared >= COPIED_SHARE * len(asked):
             yield Problem("copy", f"{_name(query)} copies its evidence. Ask as a user would.")
 
 
@@ -110,10 +116,6 @@ def _dominance(queries: list[Query], documents: int) -> Iterator[Problem]:
 
 def _documents(query: Query) -> set[str]:
     return {label.doc_id for label in query.labels if label.grade}
-
-
-def _words(text: str) -> list[str]:
-    return [word for word in WORD.findall(simplify(text)) if word[0].isalnum()]
 
 
 def _name(query: Query) -> str:

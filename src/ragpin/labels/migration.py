@@ -17,7 +17,7 @@ from ragpin.text.fold import fold
 
 
 class Migration:
-    """Decisions are collected here. What it would write is asked for, and written elsewhere."""
+    """A migration collects decisions, and gives the next lock and rows. It writes nothing."""
 
     def __init__(
         self,
@@ -34,16 +34,16 @@ class Migration:
         self.unanchored = unanchored or []
         self.resolutions = resolver.resolve(queries, lock)
         self.waiting = resolver.resolve(self.unanchored, Lock())
-        """The labels of rows that are not in the eval set until they are anchored."""
-        self._by_query = defaultdict[str, list[Resolution]](list)
-        for it in self.resolutions + self.waiting:
-            if it.query:
-                self._by_query[it.query_id].append(it)
+        """These are the labels of rows that stay out of the eval set until they are anchored."""
+        self.by_query = defaultdict[str, list[Resolution]](list)
+        for resolution in self.resolutions + self.waiting:
+            if resolution.query:
+                self.by_query[resolution.query_id].append(resolution)
         self._anchors: dict[tuple[str, Place], Anchor] = {}
         self._locked_doc = cache(resolver.sketches.lock)
 
     def refuse_unknown_documents(self) -> None:
-        """A new label of a document that the corpus lacks is a mistake, and no matter of choice."""
+        """Refuse a new label of a document that the corpus lacks: it is a mistake, not a choice."""
         for resolution in self.undecided:
             label, query = resolution.label, resolution.query
             is_known = resolution.anchor or label.chunk_id or label.doc_id in self.resolver.pages
@@ -60,27 +60,6 @@ class Migration:
             if doubt := doubts.get((resolution.query_id, resolution.key)):
                 resolution.finding = doubt.finding
 
-    def proposed_row(self, query: Query) -> Row | None:
-        """Return the query's row with the best candidate for each open label, if each has one."""
-        labels = []
-        for resolution in self._by_query[query.id]:
-            if not resolution.open:
-                labels.append(resolution.label)
-            elif place := resolution.finding.place:
-                labels.append(self._proposed_label(resolution.label, place))
-            else:
-                return None
-        return with_labels(query, labels)
-
-    def _proposed_label(self, label: Label, place: Place) -> Label:
-        quote, written = self.resolver.quote(place), dict(label.written)
-        written.pop("confirmed", None)
-        if place.doc_id == label.doc_id and fold(quote or "") == fold(label.quote or ""):
-            written["confirmed"] = self.resolver.confirmation(place)
-        repeats = quote and len(self.resolver.pages[place.doc_id].find(quote)) > 1
-        start = place.start if repeats or label.start is not None else None
-        return Label(place.doc_id, label.grade, quote, start, written=written)
-
     @property
     def is_recut(self) -> bool:
         """Tell whether a team's own chunker now cuts an unchanged document in another way."""
@@ -95,74 +74,66 @@ class Migration:
 
     @property
     def has_new_chunker(self) -> bool:
-        """This alone must be recorded before the gate judges. All else it places by itself."""
+        """Tell whether the chunker changed, which alone must be recorded before the gate judges."""
         return self.lock.chunker not in (None, self.chunker) or self.is_recut
 
     @property
     def undecided(self) -> list[Resolution]:
-        """What stops the pipeline."""
-        return [it for it in self.resolutions if it.open]
+        """Return the eval set's open labels, which stop the pipeline."""
+        return [resolution for resolution in self.resolutions if resolution.open]
 
     @property
     def questions(self) -> list[Resolution]:
-        return [it for it in self.resolutions + self.waiting if it.open]
+        """Return all open labels, with those of unanchored rows."""
+        return [resolution for resolution in self.resolutions + self.waiting if resolution.open]
 
     @property
     def decisions(self) -> list[Resolution]:
-        return [it for it in self.resolutions + self.waiting if it.decided]
+        return [resolution for resolution in self.resolutions + self.waiting if resolution.decided]
 
     @property
     def adopted(self) -> list[Query]:
-        """The unanchored rows that have no question left."""
-        return [it for it in self.unanchored if not any(x.open for x in self._by_query[it.id])]
+        """Return the unanchored rows that have no open label left."""
+        return [query for query in self.unanchored if self._is_settled(query)]
 
     def counts(self) -> dict[Outcome, int]:
-        counted = Counter(it.finding.outcome for it in self.resolutions)
+        counted = Counter(resolution.finding.outcome for resolution in self.resolutions)
         return {outcome: counted[outcome] for outcome in OUTCOMES if counted[outcome]}
 
     def pending(self) -> str:
-        """What there is to record, in a few words; empty when there is nothing."""
-        parts = [f"{n:,} {name}" for name, n in self.counts().items() if name != "unchanged"]
+        """Say in a few words what there is to record, or return an empty text."""
+        parts = [f"{size:,} {name}" for name, size in self.counts().items() if name != "unchanged"]
         if self.has_new_chunker:
             parts.insert(0, "another chunker")
         return ", ".join(parts)
 
     def unsupported_answers(self) -> dict[str, list[str]]:
-        """Phrases of `answer_must_contain` that have left the expected documents, by query."""
-        gone = {
-            query.id: [
-                phrase
-                for phrase in self._once_mentioned(query)
-                if not self._is_mentioned(query, phrase)
-            ]
-            for query in self.queries
-            if not any(it.open for it in self._by_query[query.id]) and self._stays(query)
-        }
-        return {query_id: phrases for query_id, phrases in gone.items() if phrases}
+        """Return by query the `answer_must_contain` phrases that left the expected documents."""
+        gone: dict[str, list[str]] = {}
+        for query in self.queries:
+            if self._is_settled(query) and self._stays(query):
+                for phrase in self._once_mentioned(query):
+                    if not self._is_mentioned(query, phrase):
+                        gone.setdefault(query.id, []).append(phrase)
+        return gone
 
     def next_lock(self) -> Lock:
-        """A label that is still open keeps its old anchor, so that it is asked about again."""
+        """Return the new lock. An open label keeps its old anchor, and is asked about again."""
         queries = [query for query in self.queries + self.adopted if self._stays(query)]
-        placed = [(it, it.place) for q in queries for it in self._by_query[q.id] if it.place]
-        fresh = [(it, place) for it, place in placed if (it.key, place) not in self._anchors]
-        wanted = [(it.key, self._label(it).quote, place) for it, place in fresh]
-        for (it, place), anchor in zip(fresh, anchors_for(self.resolver, wanted), strict=True):
-            self._anchors[it.key, place] = anchor
+        resolutions = [resolution for query in queries for resolution in self.by_query[query.id]]
+        placed = [(resolution, resolution.place) for resolution in resolutions if resolution.place]
+        missing = {
+            (resolution.key, place): (resolution.key, self._label(resolution).quote, place)
+            for resolution, place in placed
+            if (resolution.key, place) not in self._anchors
+        }
+        anchors = anchors_for(self.resolver, list(missing.values()))
+        self._anchors.update(zip(missing, anchors, strict=True))
         lock = Lock(self.chunker, recuts=self.lock.recuts + self.is_recut)
         lock.docs = {place.doc_id: self._locked_doc(place.doc_id) for _, place in placed}
         for query in queries:
-            anchors = []
-            for it in self._by_query[query.id]:
-                if it.place:
-                    anchors.append(self._anchors[it.key, it.place])
-                elif it.open and it.anchor:
-                    anchors.append(it.anchor)
-            if anchors:
-                once = self._once_mentioned(query)
-                mentioned = [
-                    it for it in query.must_contain if it in once or self._is_mentioned(query, it)
-                ]
-                lock.queries[query.id] = LockedQuery(query.id, anchors, mentioned)
+            if (locked := self._locked_query(query)).anchors:
+                lock.queries[query.id] = locked
         kept = [name for name in self.lock.queries if name in lock.queries]
         order = [*kept, *sorted(lock.queries.keys() - kept)]
         lock.queries = {name: lock.queries[name] for name in order}
@@ -170,10 +141,21 @@ class Migration:
             lock.docs = self._docs_while_open(lock.docs)
         return lock
 
+    def _locked_query(self, query: Query) -> LockedQuery:
+        anchors = []
+        for resolution in self.by_query[query.id]:
+            if resolution.place:
+                anchors.append(self._anchors[resolution.key, resolution.place])
+            elif resolution.open and resolution.anchor:
+                anchors.append(resolution.anchor)
+        phrases, once = query.must_contain, self._once_mentioned(query)
+        mentioned = [text for text in phrases if text in once or self._is_mentioned(query, text)]
+        return LockedQuery(query.id, anchors, mentioned)
+
     def _docs_while_open(self, fresh: dict[str, LockedDoc]) -> dict[str, LockedDoc]:
         """Open labels must be judged next time on what was known when they were locked."""
         old = self.lock.docs
-        held = {it.label.doc_id for it in self.undecided} & old.keys()
+        held = {resolution.label.doc_id for resolution in self.undecided} & old.keys()
         return old | {
             name: doc.knowing(old[name].paragraphs if name in old else b"")
             for name, doc in fresh.items()
@@ -181,23 +163,30 @@ class Migration:
         }
 
     def next_rows(self, queries: list[Query]) -> dict[int, Row | None]:
-        """Those of the queries' lines that change, by number."""
+        """Return the rows that change, by line number. None deletes the line."""
         rows = {query.source.line: (query, self.next_row(query)) for query in queries}
         return {line: row for line, (query, row) in rows.items() if row is not query.source.fields}
 
     def next_row(self, query: Query) -> Row | None:
+        """Return the query's row with its labels as placed, or None if the query goes."""
         if not self._stays(query):
             return None
-        labels = [self._label(it) for it in self._by_query[query.id] if not it.dropped]
+        kept = (resolution for resolution in self.by_query[query.id] if not resolution.dropped)
+        labels = [self._label(resolution) for resolution in kept]
         return query.source.fields if labels == query.labels else with_labels(query, labels)
 
+    def _is_settled(self, query: Query) -> bool:
+        return not any(resolution.open for resolution in self.by_query[query.id])
+
     def _stays(self, query: Query) -> bool:
-        """A query goes with its last relevant label."""
-        labels = self._by_query[query.id]
-        lost_one = any(it.dropped and (it.label.grade or not query.unanswerable) for it in labels)
-        return not lost_one or any(it.label.grade and not it.dropped for it in labels)
+        """Tell whether the query stays. It goes when a drop leaves it with no relevant label."""
+        resolutions = self.by_query[query.id]
+        if query.unanswerable or not any(resolution.dropped for resolution in resolutions):
+            return True
+        return any(resolution.label.grade and not resolution.dropped for resolution in resolutions)
 
     def _label(self, resolution: Resolution) -> Label:
+        """Return the label as the eval set should now write it."""
         label, place = resolution.label, resolution.place
         if place is None:
             return label
@@ -215,5 +204,7 @@ class Migration:
         return [phrase for phrase in query.must_contain if locked and phrase in locked.mentioned]
 
     def _is_mentioned(self, query: Query, phrase: str) -> bool:
-        places = (it.place for it in self._by_query[query.id] if it.label.grade)
+        places = (
+            resolution.place for resolution in self.by_query[query.id] if resolution.label.grade
+        )
         return any(self.resolver.pages[place.doc_id].mentions(phrase) for place in places if place)

@@ -1,4 +1,19 @@
-"""What can become of a label."""
+"""What can become of a label.
+
+These outcomes need nobody:
+
+- new, removed: the label has no anchor yet, or the anchor has no label any more.
+- unchanged: it has the same document, quote and chunks.
+- rechunked: it stayed in its place, but other chunks hold it.
+- moved: its sentence is in another document or context, or the quote's markup has changed.
+- accepted: a person has pasted one of its candidates into the eval set.
+
+These need a person:
+
+- edited: the text has changed, and there are close matches.
+- ambiguous: the text still stands, but no place is clearly the labelled one.
+- lost: there is nothing to propose.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -17,9 +32,11 @@ MOST_CANDIDATES = 9
 
 @dataclass
 class Finding:
+    """A finding is what the search for one label gave."""
+
     outcome: Outcome
     places: list[Place] = field(default_factory=list)
-    """The label's place; for a person to decide, the candidates, best first."""
+    """This holds the label's place or, if a person must decide, the candidates in rank order."""
     reason: str = ""
 
     @property
@@ -31,12 +48,13 @@ class Finding:
         return self.places[0] if self.places else None
 
 
-@dataclass
+@dataclass(eq=False)
 class Resolution:
-    """A label of the eval set or the lock, and what was found for it."""
+    """A resolution joins a label, its anchor, its finding, and any decision on it."""
 
     query_id: str
     query: Query | None
+    """A removed label has none."""
     label: Label
     anchor: Anchor | None
     finding: Finding
@@ -45,7 +63,7 @@ class Resolution:
     chosen: Place | None = None
 
     def decide(self, place: Place | None) -> None:
-        """A person's choice; None drops the label."""
+        """Record a person's choice of a place. None drops the label."""
         self.decided, self.chosen = True, place
 
     @property
@@ -54,6 +72,7 @@ class Resolution:
 
     @property
     def open(self) -> bool:
+        """Tell whether the label still awaits a decision."""
         return not (self.finding.automatic or self.decided)
 
     @property

@@ -1,9 +1,23 @@
-"""Finding evidence again after its document changed. It never guesses.
+"""Finding a quote again after its document changed.
 
-Only the same words in the same sentence, at one clearly best place, are taken automatically.
+The search is for the whole sentence around the quote, since "kept for 90 days" means something else
+after a new "not". A *copy* is any place that has that sentence word for word, the labelled one
+included. *Home* is the label's own document. *Rivals* are the other copies that stood when the
+label was locked.
+
+Most labels are settled at home (`_at_home`), and the corpus is searched only for the rest
+(`_anywhere`). There, the best copy is taken without a person only if all of this holds:
+
+1. No close match may be the labelled sentence after an edit (`_edited_original`).
+2. It fits clearly better than every other copy (`_clearly_first`).
+3. It is not just a rival that is left after the labelled sentence was deleted: no copy has gone, or
+   it fits far better than the rivals did (`_outdoes_rivals`).
+4. Some of its context is the old one (`_supported`).
+5. The table header or list introduction that it depends on is the same (`_taken`).
+
+With no copy at all, a person gets close matches, or the label is lost (`_changed`).
 """
 
-from dataclasses import dataclass
 from itertools import islice
 
 from ragpin.labels.candidates import (
@@ -12,9 +26,9 @@ from ragpin.labels.candidates import (
     NEIGHBOURS_WEIGHT,
     PERFECT,
     Candidate,
-    Sought,
+    Selector,
 )
-from ragpin.labels.lock import Anchor, Landmarks, Rivals, Surroundings
+from ragpin.labels.lock import Landmarks, Rivals, Surroundings
 from ragpin.labels.outcomes import MOST_CANDIDATES, Finding
 from ragpin.labels.proposals import close_matches, seeds
 from ragpin.labels.surroundings import CONTEXT_CHARS, landmarks_of, surroundings_of
@@ -22,122 +36,124 @@ from ragpin.locate.pages import Page
 from ragpin.locate.place import Place
 from ragpin.locate.scan import MOST_OCCURRENCES, SHORTEST, Occurrences, find_all
 from ragpin.progress import track
-from ragpin.text.fold import Span, fold, occurrences
+from ragpin.text.fold import fold, occurrences
 from ragpin.text.markup import blank_markup, readable
 
-# From this length, a sentence or a quote is unlikely to stand elsewhere by chance.
 DISTINCTIVE_CHARS = 24
-# By how much a copy must outdo the label's old rivals, when it may be one of them. Over
-# HOME_WEIGHT, which a rival gains when its page is merged into the label's.
+"""From this length, a text is unlikely to stand elsewhere by chance, as "See below." does."""
 RIVAL_MARGIN = 2.5
-# A sentence this similar competes with an exact copy even if both its sides changed.
+"""A copy that may be a rival must beat the rivals' old score by this much. That is more than
+HOME_WEIGHT, which a rival gains just by its document being merged into the label's."""
 TWIN_SIMILARITY = 0.75
+"""A sentence this similar may be the edited original even if both its sides have changed."""
 
 
-@dataclass(eq=False)
-class Errand:
-    anchor: Anchor
-    sought: Sought
-
-
-def relocate(pages: dict[str, Page], errands: list[Errand]) -> list[Finding]:
-    """Most labels are settled in their own document; the corpus is searched only for the rest."""
-    findings = {it: _at_home(it) for it in track(errands, "Following labels", len(errands))}
-    rest = [it for it in errands if findings[it] is None]
-    found = find_all(pages, (needle for it in rest for needle in _needles(it.sought)))
-    for errand in track(rest, "Looking for moved labels", len(rest)):
-        findings[errand] = _anywhere(errand, found)
+def relocate(pages: dict[str, Page], selectors: list[Selector]) -> list[Finding]:
+    """Return a finding for each locked quote. One pass over the corpus serves them all."""
+    tracked = track(selectors, "Following labels", len(selectors))
+    findings = {selector: _at_home(selector) for selector in tracked}
+    rest = [selector for selector in selectors if findings[selector] is None]
+    found = find_all(pages, (needle for selector in rest for needle in _needles(selector)))
+    for selector in track(rest, "Looking for moved labels", len(rest)):
+        findings[selector] = _anywhere(selector, found)
     return [finding for finding in findings.values() if finding]
 
 
 def propose(pages: dict[str, Page], quotes: list[tuple[str, str]]) -> list[list[Place]]:
-    """Places that resemble quotes which were never locked, each given with its document."""
+    """Return places that resemble quotes which were never locked, each given after its document."""
     wanted = []
     for doc_id, quote in quotes:
         words = readable(blank_markup(quote))
         old = Surroundings(words, (0, len(fold(words))), "", "", Landmarks())
-        wanted.append(Sought(doc_id, quote, old, pages.get(doc_id), is_sentence=False))
-    found = find_all(pages, (needle for sought in wanted for needle in _needles(sought)))
-    return [_places(sought, close_matches(sought, found, [])) for sought in wanted]
+        wanted.append(Selector(doc_id, quote, old, pages.get(doc_id)))
+    found = find_all(pages, (needle for selector in wanted for needle in _needles(selector)))
+    return [_places(selector, close_matches(selector, found, [])) for selector in wanted]
 
 
-def rivals_of(pages: dict[str, Page], labelled: list[tuple[Sought, int]]) -> list[Rivals | None]:
-    """The other copies of sentences, each given with its own offset in its page's words."""
-    found = find_all(pages, (sought.sentence for sought, _ in labelled))
+def rivals_of(pages: dict[str, Page], labelled: list[tuple[Selector, int]]) -> list[Rivals | None]:
+    """Count and score the other copies of sentences, each given with its offset in `words`."""
+    found = find_all(pages, (selector.sentence for selector, _ in labelled))
     rivals: list[Rivals | None] = []
-    for sought, start in track(labelled, "Locking labels", len(labelled)):
-        others = [it for it in _occurrences(sought, found) if it != (sought.home, start)]
-        copies = list(sought.copies(others))
+    for selector, start in track(labelled, "Locking labels", len(labelled)):
+        others = [hit for hit in _occurrences(selector, found) if hit != (selector.home, start)]
+        copies = list(selector.copies(others))
         count = len(copies)
-        at_home, elsewhere = (
-            round(max((it.score for it in copies if bool(it.fit.home) == home), default=0), 2)
-            for home in (True, False)
-        )
-        if len(sought.sentence) < SHORTEST or len(found[sought.sentence]) == MOST_OCCURRENCES:
+        at_home = round(max((copy.score for copy in copies if copy.fit.home), default=0), 2)
+        elsewhere = round(max((copy.score for copy in copies if not copy.fit.home), default=0), 2)
+        if len(selector.sentence) < SHORTEST or len(found[selector.sentence]) == MOST_OCCURRENCES:
             count, elsewhere = MOST_OCCURRENCES, sum(PERFECT) - HOME_WEIGHT  # too many to judge
         rivals.append(Rivals(count, at_home, elsewhere) if count else None)
     return rivals
 
 
-def _at_home(errand: Errand) -> Finding | None:
-    anchor, sought = errand.anchor, errand.sought
-    if (page := sought.home) is None:
+def _at_home(selector: Selector) -> Finding | None:
+    """Settle a label that plainly stayed in its place, or return None for a wider search.
+
+    The same text and context at the same offset is the label, however many copies there are. A
+    best copy that lacks a sign of its context may have been made before the original was edited,
+    so it must have both sides and a neighbour on each, and no close match may compete.
+    """
+    if (page := selector.home) is None:
         return None
-    assert anchor.span
-    # The same text at the same offset is the label, however many copies there are.
-    if fold(page.text[slice(*anchor.span)]) == fold(sought.quote):  # noqa: SIM102
-        if surroundings_of(page, anchor.span) == sought.old:
-            return Finding("unchanged", [Place(page.doc_id, *anchor.span)])
-    copies = _ranked(list(sought.copies(_occurrences(sought, {}))))
-    if not copies or not _clearly_first(copies) or not _outdoes_rivals(anchor, copies[0]):
+    assert selector.anchor
+    if span := selector.anchor.span:
+        same_quote = fold(page.text[slice(*span)]) == fold(selector.quote)
+        if same_quote and surroundings_of(page, span) == selector.old:
+            return Finding("unchanged", [Place(page.doc_id, *span)])
+    copies = _ranked_copies(selector, {})
+    if not copies or not _clearly_first(copies) or not _outdoes_rivals(selector.rivals, copies[0]):
         return None
     best = copies[0]
-    # Where a sign is missing, this may be a copy that was made before the original was edited.
-    in_place = best.fit.sides == 2 and best.fit.before and best.fit.after
-    if best.fit != PERFECT and (not in_place or _edited_original(sought, copies, {})):
-        return None
-    return _taken(sought, best)
+    enclosed = best.fit.sides == 2 and best.fit.before and best.fit.after
+    if best.fit == PERFECT or (enclosed and not _edited_original(selector, copies, {})):
+        return _taken(selector, best)
+    return None
 
 
-def _anywhere(errand: Errand, found: Occurrences) -> Finding:
-    anchor, sought = errand.anchor, errand.sought
-    copies = _ranked(list(sought.copies(_occurrences(sought, found))))
+def _anywhere(selector: Selector, found: Occurrences) -> Finding:
+    """Weigh the copies in the whole corpus, by the conditions at the top of this file.
+
+    While a copy stands at home, those elsewhere that fit no better than they always did are out of
+    the race. More copies than rivals show that none was deleted. So does a copy at home, if the
+    rivals were too many to count but all stood elsewhere. With a rival at home, the count is not
+    enough, since the rival may have been copied: the best copy must also have half of the old
+    neighbours, and fit better than that rival did.
+    """
+    copies = _ranked_copies(selector, found)
     if not copies:
-        return _changed(sought, found)
-    rivals = anchor.rivals
+        return _changed(selector, found)
+    rivals = selector.rivals
     none_deleted = rivals is None or len(copies) > rivals.copies
     if rivals and rivals.elsewhere and any(copy.fit.home for copy in copies):
-        # Copies in other documents that fit no better than they always did are not in the race.
-        copies = [it for it in copies if it.fit.home or it.score >= rivals.elsewhere + MARGIN]
+        improved = rivals.elsewhere + MARGIN
+        copies = [copy for copy in copies if copy.fit.home or copy.score >= improved]
         none_deleted |= rivals.copies >= MOST_OCCURRENCES and not rivals.at_home
     best = copies[0]
-    if (
-        rivals
-        and rivals.at_home
-        and (best.fit.neighbours < NEIGHBOURS_WEIGHT or best.score <= rivals.at_home)
-    ):
-        none_deleted = False  # the count alone cannot tell the label from a copy of its rival
-    if edited := _edited_original(sought, copies, found):
+    if rivals and rivals.at_home:
+        none_deleted &= best.fit.neighbours >= NEIGHBOURS_WEIGHT and best.score > rivals.at_home
+    if edited := _edited_original(selector, copies, found):
         reason = "the sentence changed, and its old wording stands elsewhere."
-        return Finding("edited", _places(sought, [edited, *copies]), reason)
+        return Finding("edited", _places(selector, [edited, *copies]), reason)
     if not _clearly_first(copies):
-        return Finding(
-            "ambiguous", _places(sought, copies), "the sentence stands in several places."
-        )
-    if (none_deleted or _outdoes_rivals(anchor, best)) and _supported(sought, best):
-        return _taken(sought, best) or Finding("lost", reason="the quoted link or markup changed.")
+        reason = "the sentence stands in several places."
+        return Finding("ambiguous", _places(selector, copies), reason)
+    is_no_rival = none_deleted or _outdoes_rivals(rivals, best)
+    if is_no_rival and _supported(selector, best):
+        reason = "the quoted link or markup changed."
+        return _taken(selector, best) or Finding("lost", reason=reason)
     reason = "the labelled passage is gone, and the same sentence stands in another context."
-    return Finding("ambiguous", _places(sought, copies), reason)
+    return Finding("ambiguous", _places(selector, copies), reason)
 
 
-def _changed(sought: Sought, found: Occurrences) -> Finding:
-    if matches := close_matches(sought, found, []):
-        return Finding("edited", _places(sought, matches), "the quote or its sentence changed.")
-    quoted = sought.sentence[slice(*sought.old.at)]
+def _changed(selector: Selector, found: Occurrences) -> Finding:
+    """Say what is left of a sentence with no copy: close matches, the bare quote, or nothing."""
+    if matches := close_matches(selector, found, []):
+        return Finding("edited", _places(selector, matches), "the quote or its sentence changed.")
+    quoted = selector.sentence[slice(*selector.old.at)]
     if len(quoted) >= DISTINCTIVE_CHARS and (elsewhere := found.get(quoted)):
         places = [
-            Place(page.doc_id, *page.words.to_source(at, at + len(quoted)))
-            for page, at in sorted(elsewhere, key=lambda it: it[0] is not sought.home)
+            Place(page.doc_id, *page.words.to_source(start, start + len(quoted)))
+            for page, start in sorted(elsewhere, key=lambda hit: hit[0] is not selector.home)
         ]
         reason = "its sentence is gone, and the quoted words stand in another."
         return Finding("ambiguous", places[:MOST_CANDIDATES], reason)
@@ -145,111 +161,131 @@ def _changed(sought: Sought, found: Occurrences) -> Finding:
 
 
 def _edited_original(
-    sought: Sought, copies: list[Candidate], found: Occurrences
+    selector: Selector, copies: list[Candidate], found: Occurrences
 ) -> Candidate | None:
-    """A new variant of the sentence, which may be the label while the best copy is only a copy."""
-    best = copies[0]
-    for match in close_matches(sought, found, copies):
-        if any(it.page is match.page and _overlap(it.sentence, match.sentence) for it in copies):
-            continue
-        if (
-            match.page is best.page
-            and match.sentence[0] in best.page.paragraph_of(best.sentence)[:-1]
-        ):
-            competes = match.fit.sides >= best.fit.sides > 0  # the next row of a table, mostly
-        elif match.fit.paragraph and match.fit.heading and match.similarity >= TWIN_SIMILARITY:
-            competes = True  # its paragraph twice: either may be the copy
-        elif best.fit.home and not match.fit.home:
-            competes = match.fit.neighbours > best.fit.neighbours
-        else:
-            plausible = match.fit.sides or match.similarity >= TWIN_SIMILARITY
-            same_paragraph = bool(match.fit.paragraph and match.fit.neighbours)
-            competes = bool(plausible) and (same_paragraph or not best.fit.beats(match.fit))
-        if competes:
+    """Return a close match that may be the labelled sentence, while the best copy is a bystander.
+
+    A page is copied to an archive, and then "90 days" becomes "30 days" in the original. The only
+    exact copy is now the archive's, and following it would hide the edit.
+    """
+    for match in close_matches(selector, found, copies):
+        is_a_copy = any(_overlap(copy, match) for copy in copies)
+        if not is_a_copy and _competes(match, copies[0]):
             return match
     return None
 
 
-def _overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+def _competes(match: Candidate, best: Candidate) -> bool:
+    """Tell whether a close match has as good a claim to the old place as the best exact copy."""
+    in_one_paragraph = match.sentence[0] in best.page.paragraph_of(best.sentence)[:-1]
+    if match.page is best.page and in_one_paragraph:  # mostly the next row of a table
+        return best.fit.sides > 0 and match.fit.sides >= best.fit.sides
+    is_twin = match.similarity >= TWIN_SIMILARITY
+    if is_twin and match.fit.paragraph and match.fit.heading:
+        return True  # the paragraph stands twice, and either may be the original
+    if best.fit.home and not match.fit.home:
+        return match.fit.neighbours > best.fit.neighbours
+    is_plausible = is_twin or match.fit.sides > 0
+    in_old_paragraph = bool(match.fit.paragraph and match.fit.neighbours)
+    return is_plausible and (in_old_paragraph or not best.fit.beats(match.fit))
 
 
-def _supported(sought: Sought, copy: Candidate) -> bool:
-    """Something beside its words must say that this is the labelled sentence."""
-    heading, paragraph = sought.old.landmarks.heading, sought.old.landmarks.paragraph
-    fit, distinctive = copy.fit, len(sought.sentence) >= DISTINCTIVE_CHARS
-    beside = (fit.prefix_fits and sought.prefix) or (fit.suffix_fits and sought.suffix)
+def _overlap(one: Candidate, other: Candidate) -> bool:
+    (start, end), (other_start, other_end) = one.sentence, other.sentence
+    return one.page is other.page and start < other_end and other_start < end
+
+
+def _supported(selector: Selector, copy: Candidate) -> bool:
+    """Tell whether something beside its words says that this is the labelled sentence.
+
+    At home one sign is enough, unless the sentence went alone to another section. In another
+    document it takes one sign for a distinctive sentence and two for a short one, or else both
+    sides. An empty context fits any other empty one, and so it is mostly no sign.
+    """
+    fit, old = copy.fit, selector.old.landmarks
+    same_side = bool((fit.prefix_fits and selector.prefix) or (fit.suffix_fits and selector.suffix))
+    same_paragraph = bool(fit.paragraph and old.paragraph)
     if fit.home:
-        alone = fit.sides < 2 and not (fit.paragraph and paragraph)
-        if alone and not fit.heading and _changed_section(sought, copy):
+        went_alone = fit.sides < 2 and not same_paragraph
+        if went_alone and not fit.heading and _changed_section(selector, copy):
             return False
-        return bool(beside or fit.heading or (fit.paragraph and paragraph))
-    if sought.home and _copied_from(sought.home, copy):
+        return same_side or same_paragraph or bool(fit.heading)
+    if selector.home and _copied_from(selector.home, copy):
         return False
-    signs = bool(beside) + bool(fit.paragraph and paragraph) + bool(fit.heading and heading)
-    signs += bool(fit.before and sought.prefix) + bool(fit.after and sought.suffix)
-    return signs >= (1 if distinctive else 2) or fit.sides == 2
+    signs = same_side + same_paragraph + bool(fit.heading and old.heading)
+    signs += bool(fit.before and selector.prefix) + bool(fit.after and selector.suffix)
+    return signs >= (1 if len(selector.sentence) >= DISTINCTIVE_CHARS else 2) or fit.sides == 2
 
 
-def _changed_section(sought: Sought, copy: Candidate) -> bool:
-    """Its old heading still stands, and the one above it now is not new: "Pro" became "Free"."""
+def _changed_section(selector: Selector, copy: Candidate) -> bool:
+    """Tell whether it now stands under another old heading, such as "Free" instead of "Pro"."""
     page = copy.page
-    headings = {mark: at for at, mark in page.headings}
+    headings = {mark: offset for offset, mark in page.headings}
     now = headings.get(landmarks_of(page, *copy.sentence).heading)
-    known = now is not None and page.paragraph_hashes((now, now + 1)) in sought.known
-    return known and sought.old.landmarks.heading in headings
+    known = now is not None and page.paragraph_hashes((now, now + 1)) in selector.known
+    return known and selector.old.landmarks.heading in headings
 
 
 def _copied_from(home: Page, copy: Candidate) -> bool:
-    """The text around it still stands at home, so this is an archive and not its new place."""
+    """Tell whether the text around the copy still stands at home, which makes it an archive."""
     text, (start, end) = copy.page.words.text, copy.sentence
     paragraph = copy.page.paragraph_of(copy.sentence)
     size = CONTEXT_CHARS
-    before = [text[max(at - size, 0) : at] for at in (start, paragraph[0])]
-    after = [text[at : at + size] for at in (end, paragraph[-1])]
+    before = [text[max(edge - size, 0) : edge] for edge in (start, paragraph[0])]
+    after = [text[edge : edge + size] for edge in (end, paragraph[-1])]
     return any(len(side) == size and side in home.words.text for side in before + after)
 
 
-def _taken(sought: Sought, copy: Candidate) -> Finding | None:
-    if (place := sought.place(copy)) is None:
+def _taken(selector: Selector, copy: Candidate) -> Finding | None:
+    """Accept the copy, unless what introduces it changed. Return None if the quote is not in it."""
+    if (place := selector.place(copy)) is None:
         return None
-    if landmarks_of(copy.page, *copy.sentence).lead != sought.old.landmarks.lead:
+    if landmarks_of(copy.page, *copy.sentence).lead != selector.old.landmarks.lead:
         return Finding("edited", [place], "its table's header or its list's introduction changed.")
     stayed = copy.fit.home and copy.fit.neighbours
     return Finding("unchanged" if stayed else "moved", [place])
 
 
-def _outdoes_rivals(anchor: Anchor, copy: Candidate) -> bool:
-    if (rivals := anchor.rivals) is None or (copy.fit == PERFECT and copy.score > rivals.at_home):
+def _outdoes_rivals(rivals: Rivals | None, copy: Candidate) -> bool:
+    """Tell whether the copy fits too well to be one of the rivals.
+
+    A copy in the old place need not beat the rivals in other documents. If there was a rival at
+    home, only a copy in the old place, with a neighbour on each side, will do.
+    """
+    fit = copy.fit
+    if rivals is None or (fit == PERFECT and copy.score > rivals.at_home):
         return True
-    in_place = copy.fit.home and copy.fit.sides and copy.fit.neighbours >= NEIGHBOURS_WEIGHT
-    if rivals.at_home and not (in_place and copy.fit.before and copy.fit.after):
+    in_old_place = fit.home and fit.sides and fit.neighbours >= NEIGHBOURS_WEIGHT
+    if rivals.at_home and not (in_old_place and fit.before and fit.after):
         return False
-    return copy.score >= max(rivals.at_home, 0 if in_place else rivals.elsewhere) + RIVAL_MARGIN
+    to_beat = rivals.at_home if in_old_place else max(rivals.at_home, rivals.elsewhere)
+    return copy.score >= to_beat + RIVAL_MARGIN
 
 
 def _clearly_first(copies: list[Candidate]) -> bool:
     return all(copies[0].fit.beats(other.fit) for other in copies[1:])
 
 
-def _ranked(copies: list[Candidate]) -> list[Candidate]:
-    return sorted(copies, key=lambda copy: -copy.score)
+def _ranked_copies(selector: Selector, found: Occurrences) -> list[Candidate]:
+    return sorted(selector.copies(_occurrences(selector, found)), key=lambda copy: -copy.score)
 
 
-def _needles(sought: Sought) -> list[str]:
-    return [sought.sentence, sought.sentence[slice(*sought.old.at)], *seeds(sought)]
+def _needles(selector: Selector) -> list[str]:
+    """Return the strings to search the corpus for: the sentence, the quote, and the seeds."""
+    return [selector.sentence, selector.sentence[slice(*selector.old.at)], *seeds(selector)]
 
 
-def _occurrences(sought: Sought, found: Occurrences) -> list[tuple[Page, int]]:
-    elsewhere = [it for it in found.get(sought.sentence, []) if it[0] is not sought.home]
-    if (home := sought.home) is None:
+def _occurrences(selector: Selector, found: Occurrences) -> list[tuple[Page, int]]:
+    """Return where the sentence stands: at home, and then wherever the search has `found` it."""
+    elsewhere = [hit for hit in found.get(selector.sentence, []) if hit[0] is not selector.home]
+    if (home := selector.home) is None:
         return elsewhere
-    starts = occurrences(home.words.text, sought.sentence)
-    if not sought.sentence:  # the quote is all markup
-        starts = (home.to_words(span)[0] for span in home.literal.find(sought.quote))
+    starts = occurrences(home.words.text, selector.sentence)
+    if not selector.sentence:  # the quote is all markup
+        starts = (home.to_words(span)[0] for span in home.literal.find(selector.quote))
     return [(home, start) for start in islice(starts, 10 * MOST_OCCURRENCES)] + elsewhere
 
 
-def _places(sought: Sought, candidates: list[Candidate]) -> list[Place]:
-    places = (sought.place(candidate) for candidate in candidates[:MOST_CANDIDATES])
+def _places(selector: Selector, candidates: list[Candidate]) -> list[Place]:
+    places = (selector.place(candidate) for candidate in candidates[:MOST_CANDIDATES])
     return list(dict.fromkeys(place for place in places if place))

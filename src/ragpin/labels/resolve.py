@@ -1,19 +1,40 @@
-"""Placing every label: a pure function of snapshot, chunks, eval set and lock."""
+"""Re-anchoring: finding where each label stands in today's corpus.
 
-from collections import Counter, defaultdict
+A label is a quote in a document, or a whole document. Its anchor in the lock records where it was
+last accepted and what stood around it. A label on the wrong text gives wrong numbers in silence, so
+whatever is in doubt is left to a person. `Resolver.resolve` takes these steps, and writes nothing:
+
+1. Pair each label with the anchor that has its document and quote. A label with no anchor is new,
+   and is looked up as it is written. An anchor with no label was removed.
+2. Follow each anchor. In a document that is unchanged, or only rewrapped, the quote is still there.
+   A label of a whole document follows that document, through a rename too (`sketches`).
+3. Otherwise look for the whole sentence around the quote (`relocate`): in its own document first,
+   and then in all. Each copy of the sentence is scored by its context (`candidates`), and one is
+   taken only if it is clearly the labelled one.
+4. Where the sentence itself has changed, rank close matches for a person (`proposals`). These are
+   never taken automatically: "90 days" and "30 days" are a close match.
+5. Name the outcome (`outcomes`), which also says whether a person must decide.
+6. Accept the candidates that a person has pasted into the eval set (`pasting`).
+
+Before these steps, `travel` may carry an old lock forward to the base of a change. After them,
+`anchors` makes the anchors of the next lock.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ragpin.corpus.chunks import ChunkMap
 from ragpin.errors import suggestion
-from ragpin.labels.candidates import Sought
+from ragpin.labels.candidates import Selector
 from ragpin.labels.evalset import UNKNOWN_DOCUMENT, Label, Query
 from ragpin.labels.lock import Anchor, Lock
 from ragpin.labels.outcomes import MOST_CANDIDATES, OUTCOMES, Finding, Resolution
-from ragpin.labels.relocate import Errand, propose, relocate
+from ragpin.labels.pasting import accept_pasted
+from ragpin.labels.relocate import propose, relocate
 from ragpin.labels.sketches import Sketches
-from ragpin.labels.surroundings import surroundings_of
+from ragpin.labels.surroundings import quote_at
 from ragpin.locate.pages import Page
 from ragpin.locate.place import Place
 from ragpin.text.digest import digest
@@ -22,6 +43,8 @@ from ragpin.text.sentences import trim
 
 
 class Resolver:
+    """A resolver places labels in one version of the corpus and its chunks."""
+
     def __init__(self, pages: dict[str, Page], chunks: ChunkMap) -> None:
         self.pages = pages
         self.chunks = chunks
@@ -29,68 +52,33 @@ class Resolver:
         self.chunk_rows = cache(self._chunk_rows)
 
     def resolve(self, queries: list[Query], lock: Lock) -> list[Resolution]:
-        """Every label of the queries, and then the anchors that no label claims."""
+        """Return a resolution for each label, and then for each anchor that no label claims."""
         pairs = [(query, *pair) for query in queries for pair in _pair(query, lock)]
-        followed = iter(self._follow([it for *_, anchors in pairs for it in anchors], lock))
+        followed = iter(self._follow([anchor for *_, anchors in pairs for anchor in anchors], lock))
         resolutions = []
         repeats = Counter[tuple[str, str, str]]()
         for query, label, anchors in pairs:
             if anchors:  # several after a merge: the side that has seen today's text fits best
                 options = [(anchor, next(followed)) for anchor in anchors]
-                anchor, finding = min(options, key=lambda it: OUTCOMES.index(it[1].outcome))
+                anchor, finding = min(options, key=lambda pair: OUTCOMES.index(pair[1].outcome))
                 resolutions.append(Resolution(query.id, query, label, anchor, finding, anchor.key))
                 continue
-            finding = self.locate(label)
             name = query.id, label.doc_id, label.chunk_id or fold(label.quote or "")
             repeats[name] += 1
             key = digest([name, repeats[name]])
-            resolutions.append(Resolution(query.id, query, label, None, finding, key))
-        self._propose([it for it in resolutions if not it.anchor and it.finding.outcome == "lost"])
-        self._accept_pasted(resolutions, lock)
-        return resolutions + list(_unclaimed(lock, resolutions))
-
-    def confirmation(self, place: Place) -> str:
-        """Return what a person writes under `confirmed` to accept a place with the same quote."""
-        page = self.pages[place.doc_id]
-        sentence = surroundings_of(page, place.span).sentence if place.span else ""
-        return digest([place.doc_id, fold(sentence)])[:8]
-
-    def _accept_pasted(self, resolutions: list[Resolution], lock: Lock) -> None:
-        """Take a label that equals a candidate for its old anchor as a person's choice of it.
-
-        It inherits the anchor's key, and so its query stays paired in the gate.
-        """
-        new = defaultdict[str, list[Resolution]](list)
-        for resolution in resolutions:
-            label, finding = resolution.label, resolution.finding
-            if resolution.anchor is None:
-                new[resolution.query_id].append(resolution)
-            elif resolution.open and (confirmed := label.written.get("confirmed")):
-                fitting = [
-                    place for place in finding.places if self.confirmation(place) == confirmed
-                ]
-                if fitting:
-                    place = min(
-                        fitting, key=lambda near: abs((near.start or 0) - (label.start or 0))
-                    )
-                    resolution.finding = Finding("accepted", [place])
-        left = [old for old in _unclaimed(lock, resolutions) if old.query_id in new]
-        findings = self._follow([old.anchor for old in left if old.anchor], lock)
-        for old, finding in zip(left, findings, strict=True):
-            for resolution in new[old.query_id]:
-                if resolution.anchor is None and resolution.place in finding.places:
-                    resolution.anchor, resolution.key = old.anchor, old.key
-                    resolution.finding = replace(resolution.finding, outcome="accepted")
-                    break
+            resolutions.append(Resolution(query.id, query, label, None, self.locate(label), key))
+        self._propose([resolution for resolution in resolutions if resolution.anchor is None])
+        resolutions += list(_unclaimed(lock, resolutions))
+        return accept_pasted(self.pages, resolutions, partial(self._follow, lock=lock))
 
     def locate(self, label: Label) -> Finding:
-        """Where a label that is not locked points."""
+        """Look up a label that has no anchor, by its chunk ID, its document or its quote."""
         if label.chunk_id:
             if (row := self.chunks.row_by_id.get(label.chunk_id)) is None:
                 return Finding("lost", reason=f"{label.chunk_id!r} is not a current chunk ID.")
             doc_id, start, end = self.chunks.place(row)
             return Finding("new", [Place(doc_id, *trim(self.pages[doc_id].text, start, end))])
-        if label.doc_id == UNKNOWN_DOCUMENT not in self.pages:
+        if label.doc_id == UNKNOWN_DOCUMENT and label.doc_id not in self.pages:
             return Finding("lost", reason="no document, or more than one, has the quote.")
         if label.doc_id not in self.pages:
             hint = suggestion(label.doc_id, self.pages)
@@ -110,31 +98,33 @@ class Resolver:
         return self.chunks.relevant(place.doc_id, *place.span) if place.span else []
 
     def chunk_ids(self, place: Place) -> list[str]:
+        """Return the chunks that count as relevant for a quote at this place."""
         return [self.chunks.ids[row] for row in self.chunk_rows(place)]
 
     def quote(self, place: Place) -> str | None:
-        return self.pages[place.doc_id].text[slice(*place.span)] if place.span else None
+        return quote_at(self.pages, place)
 
     def _follow(self, anchors: list[Anchor], lock: Lock) -> list[Finding]:
+        """Return what has become of each anchor."""
         findings: dict[int, Finding] = {}
-        errands: dict[int, Errand] = {}
+        selectors: dict[int, Selector] = {}
         known = cache(lock.known_paragraphs)
-        for at, anchor in enumerate(anchors):
-            page = self.pages.get(anchor.doc_id)
+        for position, anchor in enumerate(anchors):
+            doc_id, page = anchor.doc_id, self.pages.get(anchor.doc_id)
             if anchor.quote is None or anchor.surroundings is None or anchor.span is None:
-                findings[at] = self._document(anchor.doc_id, lock)
+                findings[position] = self._document(doc_id, lock)
             elif page and page.hash == anchor.doc_hash:
-                findings[at] = Finding("unchanged", [Place(anchor.doc_id, *anchor.span)])
+                findings[position] = Finding("unchanged", [Place(doc_id, *anchor.span)])
             elif page and (place := _only_rewrapped(anchor, page, lock)):
-                findings[at] = Finding("unchanged", [place])
+                findings[position] = Finding("unchanged", [place])
             else:
-                if page is None and (heir := self._document(anchor.doc_id, lock)).automatic:
-                    page = self.pages[heir.places[0].doc_id]
-                errands[at] = Errand(
-                    anchor, Sought(anchor.doc_id, anchor.quote, anchor.surroundings, page, known())
+                if page is None and (successor := self._document(doc_id, lock)).automatic:
+                    page = self.pages[successor.places[0].doc_id]
+                selectors[position] = Selector(
+                    doc_id, anchor.quote, anchor.surroundings, page, known(), anchor
                 )
-        findings.update(zip(errands, relocate(self.pages, list(errands.values())), strict=True))
-        return [self._classify(anchor, findings[at]) for at, anchor in enumerate(anchors)]
+        findings.update(zip(selectors, relocate(self.pages, list(selectors.values())), strict=True))
+        return [self._classify(anchor, findings[row]) for row, anchor in enumerate(anchors)]
 
     def _document(self, doc_id: str, lock: Lock) -> Finding:
         if locked := lock.docs.get(doc_id):
@@ -144,24 +134,24 @@ class Resolver:
         return Finding("lost", reason=f"{doc_id} is gone.")
 
     def _classify(self, anchor: Anchor, finding: Finding) -> Finding:
-        """Which automatic outcome it is depends on what has to be rewritten."""
+        """Name an automatic outcome by what must be rewritten: the label, or only its chunks."""
         if not finding.automatic:
             return finding
         place = finding.places[0]
-        if place.doc_id != anchor.doc_id or fold(self.quote(place) or "") != fold(
-            anchor.quote or ""
-        ):
+        same_quote = fold(self.quote(place) or "") == fold(anchor.quote or "")
+        if place.doc_id != anchor.doc_id or not same_quote:
             return replace(finding, outcome="moved")
         if self.chunk_ids(place) == anchor.chunk_ids:
             return replace(finding, outcome="unchanged")
         return finding if finding.outcome == "moved" else replace(finding, outcome="rechunked")
 
-    def _propose(self, lost: list[Resolution]) -> None:
-        quoted = [it for it in lost if it.label.quote]
-        wanted = [(it.label.doc_id, it.label.quote or "") for it in quoted]
-        for it, places in zip(quoted, propose(self.pages, wanted), strict=True):
+    def _propose(self, added: list[Resolution]) -> None:
+        """Offer close matches for the new labels whose quotes were not found."""
+        lost = [new for new in added if new.finding.outcome == "lost" and new.label.quote]
+        quotes = [(new.label.doc_id, new.label.quote or "") for new in lost]
+        for new, places in zip(lost, propose(self.pages, quotes), strict=True):
             if places:
-                it.finding = Finding("edited", places, it.finding.reason)
+                new.finding = Finding("edited", places, new.finding.reason)
 
 
 def _only_rewrapped(anchor: Anchor, page: Page, lock: Lock) -> Place | None:
@@ -177,7 +167,7 @@ def _only_rewrapped(anchor: Anchor, page: Page, lock: Lock) -> Place | None:
 
 
 def _pair(query: Query, lock: Lock) -> Iterator[tuple[Label, list[Anchor]]]:
-    """A label and an anchor belong together when document and quote are the same."""
+    """Yield each label with its anchors, which have the same document and quote."""
     free = list(lock.queries[query.id].anchors) if query.id in lock.queries else []
     for label in query.labels:
         same = [anchor for anchor in free if _is_same(label, lock.written.get(anchor.key), anchor)]
@@ -196,7 +186,8 @@ def _is_same(label: Label, written: Label | None, anchor: Anchor) -> bool:
 
 
 def _unclaimed(lock: Lock, resolutions: list[Resolution]) -> Iterator[Resolution]:
-    claimed = {(it.query_id, it.key) for it in resolutions if it.anchor}
+    """Yield the anchors whose labels have left the eval set."""
+    claimed = {(claim.query_id, claim.key) for claim in resolutions if claim.anchor}
     for query in lock.queries.values():
         for anchor in query.anchors:
             if (query.id, anchor.key) not in claimed:

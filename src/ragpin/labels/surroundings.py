@@ -6,18 +6,28 @@ from itertools import pairwise
 
 from ragpin.labels.lock import Landmarks, Surroundings
 from ragpin.locate.pages import SENTENCE_REACH, Page, short_hash
+from ragpin.locate.place import Place
 from ragpin.text.diff import negations
 from ragpin.text.fold import Span, fold
 from ragpin.text.markup import readable
 
 CONTEXT_CHARS = 48
+"""This many folded characters on each side of a sentence are its prefix and its suffix."""
 NEIGHBOURS = 3
+"""This many paragraphs on each side are hashed, so that one inserted paragraph leaves a match."""
 LIST_REACH = 2000
+"""The line that introduces a list is looked for this many characters before an item."""
 _TABLE_HEADER = re.compile(r"^(.*\|.*)\n[ \t>]*(?=.*\|)[|: \t]*-[-|: \t]*$", re.MULTILINE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s|  ")
 
 
+def quote_at(pages: dict[str, Page], place: Place) -> str | None:
+    """Return the text at a place, or None for a whole document."""
+    return pages[place.doc_id].text[slice(*place.span)] if place.span else None
+
+
 def surroundings_of(page: Page, quote: Span) -> Surroundings:
+    """Describe the context of a quote, which is given by its offsets in the page's text."""
     sentence = page.sentence_around(quote)
     start, end = page.to_words(sentence)
     first, last = page.to_words(quote)
@@ -31,29 +41,27 @@ def surroundings_of(page: Page, quote: Span) -> Surroundings:
 
 
 def landmarks_of(page: Page, start: int, end: int) -> Landmarks:
-    """Of a sentence, given by its offsets in `words`."""
+    """Hash the wider context of a sentence, which is given by its offsets in `words`."""
     text, edges = page.words.text, page.paragraph_edges
     first, last = page.paragraphs_touched((start, end))
     heading = bisect_right(page.headings, start, key=lambda found: found[0]) - 1
     rest = text[max(edges[first], start - SENTENCE_REACH) : start]
     rest += text[end : min(edges[last], end + SENTENCE_REACH)]
-    before = pairwise(edges[max(first - NEIGHBOURS, 0) : first + 1])
-    after = pairwise(edges[last : last + NEIGHBOURS + 1])
+    above = pairwise(edges[max(first - NEIGHBOURS, 0) : first + 1])
+    below = pairwise(edges[last : last + NEIGHBOURS + 1])
+    endings = (text[max(opens, closes - CONTEXT_CHARS) : closes] for opens, closes in above)
+    openings = (text[opens : min(closes, opens + CONTEXT_CHARS)] for opens, closes in below)
     return Landmarks(
         page.headings[heading][1] if heading >= 0 else "",
         short_hash(rest),
-        tuple(
-            short_hash(text[max(opens, closes - CONTEXT_CHARS) : closes])
-            for opens, closes in before
-        ),
-        tuple(
-            short_hash(text[opens : min(closes, opens + CONTEXT_CHARS)]) for opens, closes in after
-        ),
+        tuple(map(short_hash, endings)),
+        tuple(map(short_hash, openings)),
         short_hash(_lead(page, page.words.to_source(start, end)[0])) if start < end else "",
     )
 
 
 def _lead(page: Page, offset: int) -> str:
+    """Return a table row's header, or the negations that introduce a list, as in "Never do:"."""
     opens = page.paragraph_at(offset)[0]
     if (header := _TABLE_HEADER.search(page.text, opens, offset)) and "|" in _line(page, offset):
         return fold(page.words.source[slice(*header.span(1))])

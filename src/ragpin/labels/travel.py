@@ -23,13 +23,12 @@ def travelled(lock: Lock, base: Migration, pages: dict[str, Page]) -> Lock:
     stale = []
     for resolution in base.resolutions:
         name, place = resolution.query_id, resolution.place
-        if lock.queries.get(name) != base.lock.queries.get(name) or resolution.open:
+        locked_anew = lock.queries.get(name) != base.lock.queries.get(name)
+        if locked_anew or resolution.open:
             continue
-        is_kept = place and place.doc_id in pages
-        is_same = (
-            place and is_kept and pages[place.doc_id].text == resolver.pages[place.doc_id].text
-        )
-        if resolution.finding.outcome != "unchanged" or not is_same:
+        page = pages.get(place.doc_id) if place else None
+        same_text = page and page.text == resolver.pages[page.doc_id].text
+        if resolution.finding.outcome != "unchanged" or not same_text:
             stale.append(resolution)
     placed = [(resolution, resolution.place) for resolution in stale if resolution.place]
     wanted = [(resolution.key, resolver.quote(place), place) for resolution, place in placed]

@@ -10,22 +10,24 @@ from ragpin.measures.truth import Evidence, Truth
 from ragpin.text.digest import digest
 
 Placed = tuple[str, int, Place]
-"""A label's key, grade and place."""
+"""A placed label is its key, grade and place."""
 
 
 def truths_of(
     resolver: Resolver, queries: list[Query], resolutions: list[Resolution], generated: list[Query]
 ) -> list[Truth]:
-    """In order of ID. A generated query whose quote is gone is left out: it stops nothing."""
+    """Return the truths in order of ID. A generated query whose quote is gone is left out."""
     placed = defaultdict[str, list[Placed]](list)
-    for it in resolutions:
-        if it.place:
-            placed[it.query_id].append((it.key, it.label.grade, it.place))
-    truths = [_truth(resolver, query, placed[query.id], False) for query in queries]
+    for resolution in resolutions:
+        if resolution.place:
+            placed[resolution.query_id].append(
+                (resolution.key, resolution.label.grade, resolution.place)
+            )
+    truths = [_truth(resolver, query, placed[query.id], generated=False) for query in queries]
     for query in generated:
         found = [(label, resolver.locate(label).place) for label in query.labels]
         if kept := [("", label.grade, place) for label, place in found if place]:
-            truths.append(_truth(resolver, query, kept, True))
+            truths.append(_truth(resolver, query, kept, generated=True))
     return sorted(truths, key=lambda truth: truth.id)
 
 

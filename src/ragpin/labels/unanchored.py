@@ -12,15 +12,14 @@ _OUR_REASON = "ragpin_reason"
 def sort_out(
     resolver: Resolver, queries: list[Query], name: object, all_may_fail: bool = False
 ) -> tuple[list[Query], dict[int, Row]]:
-    """The queries that can be anchored, and by line the rows of the others, with the reason."""
+    """Return the queries that can be anchored, and by line the others' rows with the reason."""
     anchored, others = [], {}
     for query in queries:
         findings = (resolver.locate(label) for label in query.labels)
-        if failed := next((it for it in findings if not it.automatic), None):
+        if failed := next((finding for finding in findings if not finding.automatic), None):
             row = query.source.fields
-            others[query.source.line] = row | {
-                _OUR_REASON if _REASON in row else _REASON: failed.reason
-            }
+            field = _OUR_REASON if _REASON in row else _REASON
+            others[query.source.line] = row | {field: failed.reason}
         else:
             anchored.append(query)
     if others and not (anchored or all_may_fail):
@@ -34,5 +33,6 @@ def sort_out(
 
 
 def without_reason(row: Row) -> Row:
+    """Return the row as it was before it was set aside."""
     ours = _OUR_REASON if _OUR_REASON in row else _REASON
     return {name: value for name, value in row.items() if name != ours}

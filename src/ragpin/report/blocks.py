@@ -21,7 +21,7 @@ class Paragraph:
 
 @dataclass
 class Literally:
-    """Shown as it is, as code is."""
+    """This text is shown as it is, like code."""
 
     text: str
     language: str = ""
@@ -37,7 +37,7 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1
-    """How many leading columns hold text; the numbers after them align right."""
+    """This many leading columns hold text. The numbers after them align right."""
     tones: list[Tone | None] = field(default_factory=list)
 
 

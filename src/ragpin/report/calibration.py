@@ -24,12 +24,12 @@ class Calibrated(msgspec.Struct):
 
 
 def calibration_blocks(result: Calibrated) -> Iterator[Block]:
-    measured = {name: it for name, it in result.measures.items() if it}
+    measured = {name: found for name, found in result.measures.items() if found}
     yield Heading(f"The judge {result.judge} against people, with 95% intervals")
     statistics = ("auc", "spearman", "kappa")
     rows = [
-        [name, f"{it.n:,}", *(_cell(it, statistic) for statistic in statistics)]
-        for name, it in measured.items()
+        [name, f"{found.n:,}", *(_cell(found, statistic) for statistic in statistics)]
+        for name, found in measured.items()
     ]
     yield Table(["measure", "answers", "AUC", "Spearman", "kappa"], rows)
     yield Paragraph(f"Left out: {result.abstained:,} abstentions and {result.unscored:,} unscored.")
@@ -38,9 +38,9 @@ def calibration_blocks(result: Calibrated) -> Iterator[Block]:
             yield Heading(f"The worst disagreements on {name}")
             yield Bullets(
                 [
-                    f"{it.place}: a person {it.human:.2f}, the judge {it.judge:.2f}. "
-                    f"{excerpt(it.query)} → {excerpt(it.answer)} ({excerpt(it.reason, 160)})"
-                    for it in found.disagreements
+                    f"{case.place}: a person {case.human:.2f}, the judge {case.judge:.2f}. "
+                    f"{excerpt(case.query)} → {excerpt(case.answer)} ({excerpt(case.reason, 160)})"
+                    for case in found.disagreements
                 ]
             )
     yield from (Paragraph(failure, "bad") for failure in result.failures)

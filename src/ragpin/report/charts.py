@@ -1,7 +1,7 @@
 """The geometry of a chart; templates/chart.html draws it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 WIDTH, HEIGHT = 960, 260
@@ -24,11 +24,11 @@ class Chart:
     title: str
     dots: list[Dot]
     lines: dict[str, list[XY]] = field(default_factory=dict)
-    """By CSS class."""
+    """Each line's key is its CSS class."""
     band: list[tuple[float, float, float]] = field(default_factory=list)
-    """A shaded range for each x."""
+    """This is a shaded range for each x."""
     marks: list[tuple[float, str]] = field(default_factory=list)
-    """Vertical rules, each with what happened there."""
+    """These are vertical rules, each with what happened there."""
     x_label: Callable[[float], str] = "{:,.0f}".format
 
     def __post_init__(self) -> None:
@@ -48,9 +48,9 @@ class Chart:
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
 
     def band_path(self) -> str:
-        return self.path(
-            [*((x, low) for x, low, _ in self.band), *((x, high) for x, _, high in self.band[::-1])]
-        )
+        lower = [(x, low) for x, low, _ in self.band]
+        upper = [(x, high) for x, _, high in reversed(self.band)]
+        return self.path(lower + upper)
 
     def x_ticks(self) -> list[float]:
         return _ticks(*self.x_range, 8, least_step=1)
@@ -59,8 +59,8 @@ class Chart:
         return _ticks(*self.y_range, 5, least_step=0.001)
 
 
-def _padded(values: Iterable[float], least: float) -> XY:
-    low, high = min(values := list(values)), max(values)
+def _padded(values: Sequence[float], least: float) -> XY:
+    low, high = min(values), max(values)
     margin = max((high - low) * 0.04, least / 2)
     return low - margin, high + margin
 
@@ -72,5 +72,5 @@ def _scale(value: float, span: XY, first: float, last: float) -> float:
 def _ticks(low: float, high: float, most: int, least_step: float) -> list[float]:
     rough = max((high - low) / most, least_step)
     unit = 10 ** math.floor(math.log10(rough))
-    step = next(unit * it for it in (1, 2, 5, 10) if unit * it >= rough)
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     return [round(n * step, 6) for n in range(math.ceil(low / step), math.floor(high / step) + 1)]

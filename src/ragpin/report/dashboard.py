@@ -30,20 +30,20 @@ def dashboard(
     commits: list[Commit],
     measures: Sequence[str],
 ) -> str:
+    """Return the page. Each of the `series` is a drift report with all readings by measure."""
     sections: list[Section] = []
-    for drift, every in series:
+    for drift, readings in series:
         alerting = {alert.measure for alert in drift.alerts}
-        charts = (
-            _daily(name, every[name][-MOST_DAYS:])
-            for name in sorted(every, key=lambda it: it not in alerting)
-        )
+        names = sorted(readings, key=lambda name: name not in alerting)
+        charts = (_daily(name, readings[name][-MOST_DAYS:]) for name in names)
         sections += [list(drift_blocks(drift)), [*charts, _LEGEND]]
     if not series:
         sections.append(
             [Heading("No daily records yet"), Paragraph("Run ragpin monitor LOG, or ragpin probe.")]
         )
     if coverage:
-        dots = [Dot(day.toordinal(), it, f"{day}: {it:.1%}") for day, it in coverage.by_day.items()]
+        shares = coverage.by_day.items()
+        dots = [Dot(day.toordinal(), share, f"{day}: {share:.1%}") for day, share in shares]
         chart = Chart("Uncovered share of traffic", dots, _lines(dots), x_label=_day)
         sections.append([*coverage_blocks(coverage), chart])
     sections.append(
@@ -53,52 +53,42 @@ def dashboard(
 
 
 def _daily(name: str, readings: list[Reading]) -> Chart:
-    dots = [
-        Dot(
-            it.date.toordinal(),
-            it.value,
-            f"{it.date}: {it.value:.3f} of {it.sample_size:,} {', '.join(it.alerts) or it.note}",
-            "bad" * bool(it.alerts),
-        )
-        for it in readings
-    ]
-    band = [
-        (float(it.date.toordinal()), it.lowest, it.expected)
-        for it in readings
-        if it.lowest is not None and it.expected is not None
-    ]
+    dots, band = [], []
+    for reading in readings:
+        day, remark = reading.date.toordinal(), ", ".join(reading.alerts) or reading.note
+        title = f"{reading.date}: {reading.value:.3f} of {reading.sample_size:,} {remark}"
+        dots.append(Dot(day, reading.value, title, "bad" if reading.alerts else ""))
+        if reading.lowest is not None and reading.expected is not None:
+            band.append((float(day), reading.lowest, reading.expected))
     return Chart(name, dots, _lines(dots), band, x_label=_day)
 
 
 def _lines(dots: list[Dot]) -> dict[str, list[tuple[float, float]]]:
     rolling = [
-        (dot.x, fmean(it.y for it in dots if 0 <= dot.x - it.x < ROLLING_DAYS)) for dot in dots
+        (dot.x, fmean(past.y for past in dots if 0 <= dot.x - past.x < ROLLING_DAYS))
+        for dot in dots
     ]
     return {"thin": [(dot.x, dot.y) for dot in dots], "mean": rolling}
 
 
 def _along_commits(commits: list[Commit], measures: Sequence[str]) -> list[Chart]:
-    charts = []
+    """Chart the first measure that several commits have, and context.recall if it can be."""
+
+    def commit_at(x: float) -> str:
+        return commits[int(x)].commit if 0 <= x < len(commits) else ""
+
     for name in sorted(measures, key=lambda name: name != "context.recall"):
         dots = [
-            Dot(at, it.measures[name], f"{it.commit} {it.subject}")
-            for at, it in enumerate(commits)
-            if name in it.measures
+            Dot(x, commit.measures[name], f"{commit.commit} {commit.subject}")
+            for x, commit in enumerate(commits)
+            if name in commit.measures
         ]
         if len(dots) > 1:
-            marks = [(float(at), it.marks) for at, it in enumerate(commits) if it.marks]
+            marks = [(float(x), commit.marks) for x, commit in enumerate(commits) if commit.marks]
             line = {"thin": [(dot.x, dot.y) for dot in dots]}
             title = f"{name} by commit, with migrations and baselines dashed"
-            charts.append(
-                Chart(
-                    title,
-                    dots,
-                    line,
-                    marks=marks,
-                    x_label=lambda at: commits[int(at)].commit if 0 <= at < len(commits) else "",
-                )
-            )
-    return charts[:1]
+            return [Chart(title, dots, line, marks=marks, x_label=commit_at)]
+    return []
 
 
 def _day(ordinal: float) -> str:

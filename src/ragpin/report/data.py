@@ -6,5 +6,5 @@ import msgspec
 
 
 def to_json(value: object) -> str:
-    """In ASCII, so that no text in it can steer a terminal."""
+    """Return JSON in ASCII, so that no text in it can steer a terminal."""
     return json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False)

@@ -9,16 +9,16 @@ from ragpin.text.wording import excerpt
 
 
 class DecisionView(msgspec.Struct):
-    """A query with open labels."""
+    """This describes a query with open labels."""
 
     id: str
     query: str
     place: str
-    """The file and the line of its row."""
+    """This names the file and the line of its row."""
     findings: list[str]
     diffs: list[str] = []
     line: str | None = None
-    """The row that accepts the best candidate for each of its open labels."""
+    """This row accepts the best candidate for each of its open labels."""
 
 
 def decision_blocks(decisions: list[DecisionView], most: int) -> Iterator[Block]:

@@ -21,22 +21,21 @@ class Scores(msgspec.Struct):
 
 def evaluation_blocks(scores: Scores) -> Iterator[Block]:
     if scores.per_query:
-        rows = [
-            [name, *(f"{it:.4f}" for it in row.values())] for name, row in scores.per_query.items()
-        ]
+        rows = [[name, *map(_decimals, row.values())] for name, row in scores.per_query.items()]
         yield Table(["query", *scores.measures], rows)
     if scores.comparison:
-        yield Table(
-            ["measure", "first", "second", "change", "95% interval", "p"],
-            [
-                [it.measure, f"{it.before:.4f}", f"{it.after:.4f}", *change_cells(it)]
-                for it in scores.comparison
-            ],
-        )
+        rows = [
+            [change.measure, *map(_decimals, (change.before, change.after)), *change_cells(change)]
+            for change in scores.comparison
+        ]
+        yield Table(["measure", "first", "second", "change", "95% interval", "p"], rows)
     else:
-        yield Table(
-            ["measure", "mean"], [[name, f"{it:.4f}"] for name, it in scores.measures.items()]
-        )
+        rows = [[name, _decimals(mean)] for name, mean in scores.measures.items()]
+        yield Table(["measure", "mean"], rows)
     missing = f"; {scores.missing:,} without hits, which score 0" if scores.missing else ""
     yield Paragraph(f"{wording.queries(scores.queries)}{missing}.")
     yield from (Paragraph(f"{failure}.", "bad") for failure in scores.failures)
+
+
+def _decimals(value: float) -> str:
+    return f"{value:.4f}"

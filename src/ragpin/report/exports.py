@@ -17,60 +17,62 @@ Grades = dict[str, dict[str, int]]
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _CSV_COLUMNS = ["id", "query", "doc_id", "quote", "grade", "start", "tags"]
 _CSV_COLUMNS += ["reference_answer", "answer_must_contain", "unanswerable"]
+_NO_LABEL: list[Any] = [(None, None, None, None)]
 
 
 def qrels(grades: Grades) -> bytes:
-    rows = (
-        (query, 0, item, grade) for query, items in grades.items() for item, grade in items.items()
-    )
-    return _trec(rows)
+    """Return the grades as TREC qrels."""
+    return _trec((query, 0, target, grade) for query, target, grade in _triples(grades))
 
 
 def run(hits: dict[str, list[str]]) -> bytes:
-    """Scores fall strictly with the rank, so that no tool's rule for ties can reorder them."""
+    """Return a TREC run. Scores fall strictly, so that no tool's rule for ties reorders hits."""
     return _trec(
-        (query, "Q0", item, rank, len(items) + 1 - rank, "ragpin")
-        for query, items in hits.items()
-        for rank, item in enumerate(dict.fromkeys(items), 1)
+        (query, "Q0", hit, rank, len(ranking) + 1 - rank, "ragpin")
+        for query, ranking in hits.items()
+        for rank, hit in enumerate(dict.fromkeys(ranking), 1)
     )
 
 
 def beir(corpus: Corpus, texts: dict[str, str], grades: Grades) -> dict[str, bytes]:
-    labels = [
-        (query, item, grade) for query, items in grades.items() for item, grade in items.items()
-    ]
-    lines = (
-        "\t".join(map(str, row)) + "\n" for row in [("query-id", "corpus-id", "score"), *labels]
-    )
+    """Return the files of a BEIR folder, by name."""
+    documents = ({"_id": name, "title": "", "text": text} for name, text in corpus.items())
+    queries = ({"_id": name, "text": texts[name]} for name in grades)
+    rows = [("query-id", "corpus-id", "score"), *_triples(grades)]
+    lines = ("\t".join(map(str, row)) + "\n" for row in rows)
     return {
-        "corpus.jsonl": rewrite(
-            b"", added=({"_id": name, "title": "", "text": it} for name, it in corpus.items())
-        ),
-        "queries.jsonl": rewrite(
-            b"", added=({"_id": name, "text": texts[name]} for name in grades)
-        ),
+        "corpus.jsonl": rewrite(b"", added=documents),
+        "queries.jsonl": rewrite(b"", added=queries),
         "qrels/test.tsv": "".join(lines).encode(),
     }
 
 
 def spreadsheet(queries: list[Query]) -> bytes:
-    """A row per label. A cell that would be run as a formula gets an apostrophe before it."""
-    writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL)
+    """Return a CSV file with a row for each label."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(_CSV_COLUMNS)
     for query in queries:
-        labels: list[Any] = [(it.doc_id, it.quote, it.grade, it.start) for it in query.labels]
+        labels = [(label.doc_id, label.quote, label.grade, label.start) for label in query.labels]
         about = _listed(query.tags), query.reference_answer, _listed(query.must_contain)
-        for label in labels or [(None, None, None, None)]:
+        for label in labels or _NO_LABEL:
             row = query.id, query.text, *label, *about, "true" if query.unanswerable else None
-            writer.writerow(
-                [f"'{it}" if isinstance(it, str) and _FORMULA.match(it) else it for it in row]
-            )
+            writer.writerow(map(_defused, row))
     return text.getvalue().encode("utf-8-sig")
 
 
-def _listed(items: list[str]) -> str:
-    plain = not any(re.search(r"[,;|\n\[]", item) for item in items)
-    return "; ".join(items) if plain else json.dumps(items, ensure_ascii=False)
+def _triples(grades: Grades) -> list[tuple[str, str, int]]:
+    return [(query, *graded) for query, labels in grades.items() for graded in labels.items()]
+
+
+def _defused(cell: object) -> object:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _listed(texts: list[str]) -> str:
+    plain = not any(re.search(r"[,;|\n\[]", text) for text in texts)
+    return "; ".join(texts) if plain else json.dumps(texts, ensure_ascii=False)
 
 
 def _trec(rows: Iterable[tuple[Any, ...]]) -> bytes:

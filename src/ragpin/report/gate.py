@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ragpin.gate.changes import Change
-from ragpin.gate.comparison import EVAL_SET, GENERATED, Comparison, of_kind
+from ragpin.gate.changes import EVAL_SET, GENERATED, Change
+from ragpin.gate.comparison import Comparison, of_kind
 from ragpin.gate.pairing import Pair, columns
-from ragpin.gate.verdict import EXIT_CODES, Outcome, Verdict
+from ragpin.gate.verdict import EXIT_CODES, Floor, Outcome, Verdict
 from ragpin.measures.results import Results, means
 from ragpin.measures.statistics import sensitivity
 from ragpin.report.decisions import DecisionView
@@ -17,6 +17,8 @@ MOST_QUERIES = 200
 
 
 class Power(msgspec.Struct):
+    """This says how small a drop the queries can tell from noise."""
+
     measure: str
     queries: int
     smallest_drop: float
@@ -30,16 +32,10 @@ class ComparisonView(msgspec.Struct):
     slices: list[Change]
     all_before: dict[str, float]
     all_after: dict[str, float]
-    """Means over all queries, paired or not, as `dvc metrics diff` has them."""
+    """These are means over all queries, paired or not, as `dvc metrics diff` has them."""
     added: list[str]
     removed: list[str]
     relabelled: list[str]
-
-
-class FloorView(msgspec.Struct):
-    measure: str
-    floor: float
-    value: float
 
 
 class GateReport(msgspec.Struct, kw_only=True):
@@ -56,10 +52,10 @@ class GateReport(msgspec.Struct, kw_only=True):
     max_drop: float | None = None
     gated: list[str] = []
     comparisons: list[ComparisonView] = []
-    floors: list[FloorView] = []
+    floors: list[Floor] = []
     power: Power | None = None
     bad_answers: dict[str, list[str]] = {}
-    """Query IDs by whose fault it is."""
+    """These are the IDs of queries with a bad answer, by its cause."""
     changed: list[str] = []
     queries_title: str = ""
     queries_total: int = 0
@@ -71,13 +67,16 @@ def cannot_judge(obstacle: str) -> GateReport:
 
 
 def gate_report(verdict: Verdict, current: Results, texts: Texts, changed: list[str]) -> GateReport:
-    failing = (it for it in verdict.binding if it.failures)
+    """Describe a verdict, with the queries that fell or else those that miss a broken floor."""
+    failing = (comparison for comparison in verdict.binding if comparison.failures)
     leading = next(failing, verdict.shown[0])
     title, worst = f"Queries that fell against {leading.name}", _fallen(leading)
     views = [texts.view(new, old) for old, new in worst[:MOST_QUERIES]]
     total = len(worst)
-    if not worst and (broken := [it.measure for it in verdict.floors if it.value < it.floor]):
-        low = [it for it in of_kind(current, False) if it.measures.get(broken[0], 1) < 1]
+    broken = [floor.measure for floor in verdict.floors if floor.broken]
+    if not worst and broken:
+        labelled = of_kind(current, generated=False)
+        low = [query for query in labelled if query.measures.get(broken[0], 1) < 1]
         low.sort(key=lambda query: query.measures[broken[0]])
         title, total = f"Queries that miss on {broken[0]}", len(low)
         views = [texts.view(query) for query in low[:MOST_QUERIES]]
@@ -91,11 +90,8 @@ def gate_report(verdict: Verdict, current: Results, texts: Texts, changed: list[
         notes=verdict.notes,
         max_drop=verdict.rules.max_drop,
         gated=list(verdict.rules.measures),
-        comparisons=[
-            _comparison(it, current, any(it is binding for binding in verdict.binding))
-            for it in verdict.shown
-        ],
-        floors=[FloorView(*floor) for floor in verdict.floors],
+        comparisons=[_comparison(comparison, current, verdict) for comparison in verdict.shown],
+        floors=verdict.floors,
         power=_power(leading, verdict.rules.max_drop),
         bad_answers=_bad_answers(current),
         changed=changed,
@@ -113,41 +109,35 @@ def _bad_answers(current: Results) -> dict[str, list[str]]:
     return dict(sorted(by_cause.items()))
 
 
-def _comparison(comparison: Comparison, current: Results, binding: bool) -> ComparisonView:
+def _comparison(comparison: Comparison, current: Results, verdict: Verdict) -> ComparisonView:
     pairing = comparison.labelled
     return ComparisonView(
         comparison.name,
-        binding,
+        any(comparison is binding for binding in verdict.binding),
         comparison.changes,
         comparison.slices,
-        means(of_kind(comparison.reference, False)),
-        means(of_kind(current, False)),
-        *(
-            [it.id for it in part]
-            for part in (pairing.added, pairing.removed, pairing.relabelled + pairing.reworded)
-        ),
+        means(of_kind(comparison.reference, generated=False)),
+        means(of_kind(current, generated=False)),
+        [query.id for query in pairing.added],
+        [query.id for query in pairing.removed],
+        [query.id for query in pairing.relabelled + pairing.reworded],
     )
 
 
 def _fallen(comparison: Comparison) -> list[Pair]:
-    """Those of a failed slice first, then the eval set's, by their loss in what failed."""
+    """Return the pairs that fell: those of a failed scope first, the eval set's, then by loss."""
     failed = {change.scope for change in comparison.failures}
-
-    failed_measures = {change.measure for change in comparison.failures}
+    failed_measures = sorted({change.measure for change in comparison.failures})
 
     def loss(pair: Pair, measures: Iterable[str] = comparison.gated) -> float:
         old, new = (query.measures for query in pair)
-        return sum(max(old[it] - new[it], 0) for it in measures if it in old and it in new)
+        shared = (name for name in measures if name in old and name in new)
+        return sum(max(old[name] - new[name], 0) for name in shared)
 
     def order(pair: Pair) -> tuple[bool, bool, float, float]:
         old, new = pair
         scopes = [GENERATED if new.generated else EVAL_SET, *(f"tag {tag}" for tag in old.tags)]
-        return (
-            failed.isdisjoint(scopes),
-            new.generated,
-            -loss(pair, sorted(failed_measures)),
-            -loss(pair),
-        )
+        return failed.isdisjoint(scopes), new.generated, -loss(pair, failed_measures), -loss(pair)
 
     return sorted(filter(loss, comparison.labelled.pairs + comparison.generated.pairs), key=order)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ragpin.gate.changes import Change, Status
-from ragpin.gate.comparison import EVAL_SET
 from ragpin.gate.verdict import Outcome
 from ragpin.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from ragpin.report.decisions import decision_blocks
@@ -37,10 +36,10 @@ def verdict_blocks(report: GateReport) -> Iterator[Block]:
     title, tone = TITLES[report.verdict]
     title += f" ({report.part})" if report.part else ""
     if report.reason:
-        yield Heading(f"{title}, with a new baseline: {excerpt(report.reason, 2000)}", 1, tone)
-    else:
-        yield Heading(title, 1, tone)
-    sentences = [*report.obstacles, *report.failures, *(f"Warning: {it}" for it in report.warnings)]
+        title += f", with a new baseline: {excerpt(report.reason, 2000)}"
+    yield Heading(title, 1, tone)
+    warnings = [f"Warning: {warning}" for warning in report.warnings]
+    sentences = report.obstacles + report.failures + warnings
     if len(sentences) > MOST_SENTENCES:
         sentences[MOST_SENTENCES - 1 :] = [f"And {len(sentences) - MOST_SENTENCES + 1} more."]
     if sentences:
@@ -48,12 +47,12 @@ def verdict_blocks(report: GateReport) -> Iterator[Block]:
 
 
 def table_blocks(report: GateReport) -> Iterator[Block]:
-    for at, comparison in enumerate(report.comparisons):
+    for position, comparison in enumerate(report.comparisons):
         first = report.comparisons[0]
-        same = at and (comparison.changes, comparison.slices) == (first.changes, first.slices)
+        same = (comparison.changes, comparison.slices) == (first.changes, first.slices)
         binding = "" if comparison.binding else " (for information)"
         yield Heading(f"Against {comparison.reference}{binding}")
-        if same:
+        if same and position > 0:
             yield Paragraph(f"The same as against {first.reference}.")
         else:
             yield from _comparison(comparison)
@@ -61,17 +60,13 @@ def table_blocks(report: GateReport) -> Iterator[Block]:
         yield Heading("Floors")
         yield Table(
             ["measure", "floor", "now"],
-            [[it.measure, number(it.floor), number(it.value)] for it in report.floors],
-            tones=["bad" if it.value < it.floor else None for it in report.floors],
+            [[floor.measure, number(floor.floor), number(floor.value)] for floor in report.floors],
+            tones=["bad" if floor.broken else None for floor in report.floors],
         )
     if report.bad_answers:
         yield Heading("Bad answers")
-        yield Bullets(
-            [
-                f"{cause} ({len(ids):,}): {some(ids, 10)}"
-                for cause, ids in report.bad_answers.items()
-            ]
-        )
+        causes = report.bad_answers.items()
+        yield Bullets([f"{cause} ({len(ids):,}): {some(ids, 10)}" for cause, ids in causes])
     if power := report.power:
         yield Paragraph(
             f"These {queries(power.queries)} can tell a drop of {power.smallest_drop:.1%} in "
@@ -81,14 +76,15 @@ def table_blocks(report: GateReport) -> Iterator[Block]:
 
 
 def change_blocks(report: GateReport) -> Iterator[Block]:
-    for title, items in (("What changed", report.changed), ("Notes", report.notes)):
-        if items:
+    for title, lines in (("What changed", report.changed), ("Notes", report.notes)):
+        if lines:
             yield Heading(title)
-            yield Bullets(items)
+            yield Bullets(lines)
 
 
 def _comparison(view: ComparisonView) -> Iterator[Block]:
-    flagged = sorted((it for it in view.slices if it.status != "ok"), key=lambda it: it.status)
+    flagged = [change for change in view.slices if change.status != "ok"]
+    flagged.sort(key=lambda change: change.status)  # "failed" comes before "warning"
     if changes := view.changes + flagged[:MOST_SLICES]:
         yield Table(
             ["measure", "status", "queries", "before", "after", "change", "95% interval", "p"],
@@ -111,28 +107,24 @@ def _comparison(view: ComparisonView) -> Iterator[Block]:
         )
 
 
-def change_name(change: Change) -> str:
-    return change.measure if change.scope == EVAL_SET else f"{change.measure} ({change.scope})"
-
-
 def _row(change: Change) -> list[str]:
     numbers = f"{change.queries:,}", number(change.before), number(change.after)
-    return [change_name(change), change.status, *numbers, *change_cells(change)]
+    return [change.name, change.status, *numbers, *change_cells(change)]
 
 
 def change_cells(change: Change) -> list[str]:
-    """The relative change, its interval, and its p-value."""
+    """Return the relative change, its interval, and its p-value."""
     interval = ""
     if change.interval and change.before:
         interval = " to ".join(f"{bound / change.before:+.1%}" for bound in change.interval)
-    return [
-        "" if change.relative is None else f"{change.relative:+.1%}",
-        interval,
-        "" if change.p is None else "<0.001" if change.p < 0.001 else f"{change.p:.3f}",
-    ]
+    relative = "" if change.relative is None else f"{change.relative:+.1%}"
+    if change.p is None:
+        return [relative, interval, ""]
+    return [relative, interval, "<0.001" if change.p < 0.001 else f"{change.p:.3f}"]
 
 
 def fallen_measures(view: QueryView, gated: list[str]) -> list[str]:
+    """Describe each gated measure that fell for this query."""
     before = view.before or {}
     return [
         f"{name} {before[name]:.2f} → {view.after[name]:.2f}"
@@ -143,10 +135,10 @@ def fallen_measures(view: QueryView, gated: list[str]) -> list[str]:
 
 def _query(view: QueryView, gated: list[str]) -> Iterator[Block]:
     yield Heading(f"{view.id}: {excerpt(view.query, 160)}" if view.query else view.id, 3)
-    evidence = sorted(view.evidence, key=lambda it: it.cause is None)[:MOST_EVIDENCE]
+    evidence = sorted(view.evidence, key=lambda expected: expected.cause is None)[:MOST_EVIDENCE]
     lines = [
         ", ".join(fallen_measures(view, gated)),
-        *(evidence_line(it, view.before is not None) for it in evidence),
+        *(evidence_line(expected, view.before is not None) for expected in evidence),
         f"Got {some(hit.place for hit in view.hits) or 'nothing'}",
         *(answer_lines(view) if view.answer_cause or view.reasons else []),
     ]

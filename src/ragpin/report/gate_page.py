@@ -15,7 +15,7 @@ OTHER_CAUSE = "ranked lower, still in the context"
 
 
 class Bar(NamedTuple):
-    """A change and its interval, as percentages of the chart's width."""
+    """A bar places a change and its interval, in percentages of the chart's width."""
 
     change: Change
     low: float
@@ -35,37 +35,36 @@ def gate_page(report: GateReport) -> str:
         bars=bars,
         zero=zero,
         limit=limit,
-        causes=Counter(it for view in report.queries for it in _causes(view)).most_common(),
+        causes=Counter(cause for view in report.queries for cause in _causes(view)).most_common(),
         tags=sorted({tag for view in report.queries for tag in view.tags}),
         causes_of=_causes,
         fallen=gate_blocks.fallen_measures,
         ranks_of=ranks_of,
         answer_lines=answer_lines,
-        name_of=gate_blocks.change_name,
     )
 
 
 def _causes(view: QueryView) -> list[str]:
-    causes = list(dict.fromkeys(it.cause for it in view.evidence if it.cause))
+    causes = list(dict.fromkeys(expected.cause for expected in view.evidence if expected.cause))
     return causes or [view.answer_cause or OTHER_CAUSE]
 
 
 def _bars(report: GateReport) -> tuple[list[Bar], float, float]:
-    """The gated measures against the first reference, and where 0 and the limit are."""
-    view, limit = next(iter(report.comparisons), None), -(report.max_drop or 0)
-    changes = view.changes + [it for it in view.slices if it.status == "failed"] if view else []
+    """Return the gated measures against the first reference, and where 0 and the limit are."""
+    limit, changes = -(report.max_drop or 0), []
+    if report.comparisons:
+        view = report.comparisons[0]
+        changes = view.changes + [change for change in view.slices if change.status == "failed"]
+    gated = [change for change in changes if change.measure in report.gated and change.before]
     spans = []
-    for it in [it for it in changes if it.measure in report.gated and it.before][:MOST_BARS]:
-        low, high = it.interval or (it.after - it.before, it.after - it.before)
-        spans.append((it, low / it.before, high / it.before))
+    for change in gated[:MOST_BARS]:
+        low, high = change.interval or (change.after - change.before, change.after - change.before)
+        spans.append((change, low / change.before, high / change.before))
     lowest = min([limit, -0.01, *(low for _, low, _ in spans)]) * 1.15
     highest = max([-limit, 0.01, *(high for *_, high in spans)]) * 1.15
 
     def x(value: float) -> float:
         return round(100 * (value - lowest) / (highest - lowest), 2)
 
-    return (
-        [Bar(it, x(low), x(it.relative or 0), x(high)) for it, low, high in spans],
-        x(0),
-        x(limit),
-    )
+    bars = [Bar(change, x(low), x(change.relative or 0), x(high)) for change, low, high in spans]
+    return bars, x(0), x(limit)

@@ -9,7 +9,7 @@ from ragpin.text.printable import printable
 
 
 def page(template: str, also: Path | None = None, /, **values: object) -> str:
-    """`also` is another folder of templates."""
+    """Render a template. `also` names another folder of templates."""
     return _environment(also).get_template(template).render(values)
 
 
@@ -21,7 +21,7 @@ def _environment(also: Path | None) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda it: printable(it) if type(it) is str else it,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment

@@ -8,6 +8,7 @@ import msgspec
 from ragpin.labels.evalset import Query
 from ragpin.labels.migration import Migration
 from ragpin.labels.outcomes import Outcome, Resolution
+from ragpin.labels.pasting import proposed_row
 from ragpin.labels.resolve import Resolver
 from ragpin.labels.surroundings import surroundings_of
 from ragpin.locate.place import Place
@@ -33,7 +34,7 @@ class LabelView(msgspec.Struct):
 
 
 class Option(msgspec.Struct):
-    """A candidate place, compared with what was labelled."""
+    """An option is a candidate place, compared with what was labelled."""
 
     place: Place
     quote: str | None
@@ -45,29 +46,28 @@ class Option(msgspec.Struct):
 
 
 def label_views(migration: Migration) -> dict[str, list[LabelView]]:
-    def view(it: Resolution) -> LabelView:
-        place = it.place if it.decided else it.finding.place
+    def view(resolution: Resolution) -> LabelView:
+        query_id, outcome = resolution.query_id, resolution.finding.outcome
+        place = resolution.place if resolution.decided else resolution.finding.place
         if place is None:
-            return LabelView(it.query_id, it.finding.outcome, None, None, None, None)
+            return LabelView(query_id, outcome, None, None, None, None)
         quote = migration.resolver.quote(place)
-        return LabelView(
-            it.query_id, it.finding.outcome, place.doc_id, place.start, place.end, quote
-        )
+        return LabelView(query_id, outcome, place.doc_id, place.start, place.end, quote)
 
     parts = {"labels": migration.resolutions, "unanchored": migration.waiting}
     return {name: list(map(view, resolutions)) for name, resolutions in parts.items()}
 
 
 def old_sentence(resolution: Resolution) -> str:
+    """Return the sentence as it was locked, or the quote of a label that never was."""
     anchor = resolution.anchor
-    return (
-        anchor.surroundings.sentence
-        if anchor and anchor.surroundings
-        else resolution.label.quote or ""
-    )
+    if anchor and anchor.surroundings:
+        return anchor.surroundings.sentence
+    return resolution.label.quote or ""
 
 
 def option(resolver: Resolver, resolution: Resolution, place: Place) -> Option:
+    """Compare a candidate place with what was labelled."""
     if place.span is None:
         return Option(place, None, "", excerpt(resolver.pages[place.doc_id].text, 160), "", [], [])
     new, quote = surroundings_of(resolver.pages[place.doc_id], place.span), resolver.quote(place)
@@ -77,17 +77,19 @@ def option(resolver: Resolver, resolution: Resolution, place: Place) -> Option:
     return Option(place, quote, new.prefix, new.sentence, new.suffix, diff, changed_facts(diff))
 
 
-def question_blocks(resolver: Resolver, it: Resolution, most_options: int) -> Iterator[Block]:
-    assert it.query
-    yield Heading(f"{it.query_id} ({it.finding.outcome}): {excerpt(it.query.text, 160)}", 3)
-    old = it.anchor.surroundings if it.anchor else None
+def question_blocks(resolver: Resolver, question: Resolution, most_options: int) -> Iterator[Block]:
+    """Show an open label as it was, and its numbered candidates."""
+    query, label, finding = question.query, question.label, question.finding
+    assert query
+    yield Heading(f"{query.id} ({finding.outcome}): {excerpt(query.text, 160)}", 3)
+    old = question.anchor.surroundings if question.anchor else None
     context = f"…{old.prefix} »{old.sentence}« {old.suffix}…" if old else ""
-    quote = f" “{excerpt(it.label.quote, 300)}”" if it.label.quote else ""
-    judged = "" if it.label.grade else ", judged not relevant"
-    lines = [f"Why: {it.finding.reason}", f"Old: {it.label.doc_id}{quote}{judged}", context]
+    quote = f" “{excerpt(label.quote, 300)}”" if label.quote else ""
+    judged = "" if label.grade else ", judged not relevant"
+    lines = [f"Why: {finding.reason}", f"Old: {label.doc_id}{quote}{judged}", context]
     yield Bullets([line for line in lines if line])
-    for number, place in enumerate(it.finding.places[:most_options], 1):
-        new = option(resolver, it, place)
+    for number, place in enumerate(finding.places[:most_options], 1):
+        new = option(resolver, question, place)
         quote = f" “{excerpt(new.quote, 300)}”" if new.quote else ""
         yield Heading(f"{number}. {place_name(place)}{quote}", 4, "warning" if new.alerts else None)
         body = marked(new.diff) or new.sentence
@@ -116,13 +118,14 @@ def decision_views(
             view.findings += [f"The best candidate is {place_name(best.place)}.", *best.alerts]
             view.findings += _outdated_answers(query, best)
             view.diffs += [marked(best.diff)] if best.diff else []
-            row = migration.proposed_row(query)
+            row = proposed_row(migration.resolver.pages, query, migration.by_query[query.id])
             view.line = json.dumps(row, ensure_ascii=False) if row else None
     return list(views.values())
 
 
 def outcome_table(migration: Migration) -> Table:
-    return Table(["outcome", "labels"], [[it, f"{n:,}"] for it, n in migration.counts().items()])
+    rows = [[outcome, f"{labels:,}"] for outcome, labels in migration.counts().items()]
+    return Table(["outcome", "labels"], rows)
 
 
 def status_blocks(migration: Migration, recorded: bool) -> Iterator[Block]:
@@ -148,20 +151,19 @@ def status_blocks(migration: Migration, recorded: bool) -> Iterator[Block]:
 
 
 def answer_warnings(migration: Migration) -> list[str]:
-    return [
+    """Warn of expected answers that the evidence no longer supports."""
+    warnings = [
         f"{query_id}: answer_must_contain {phrase!r} no longer occurs in the expected documents."
         for query_id, phrases in migration.unsupported_answers().items()
         for phrase in phrases
-    ] + [
-        f"{decision.query_id}: {warning}"
-        for decision in migration.resolutions + migration.waiting
-        if decision.query
-        and decision.place
-        and (decision.decided or decision.finding.outcome == "accepted")
-        for warning in _outdated_reference(
-            decision.query, option(migration.resolver, decision, decision.place)
-        )
     ]
+    for resolution in migration.resolutions + migration.waiting:
+        query, place = resolution.query, resolution.place
+        by_a_person = resolution.decided or resolution.finding.outcome == "accepted"
+        if query and place and by_a_person:
+            new = option(migration.resolver, resolution, place)
+            warnings += [f"{query.id}: {warning}" for warning in _outdated_reference(query, new)]
+    return warnings
 
 
 def _outdated_answers(query: Query, new: Option) -> list[str]:
@@ -177,19 +179,18 @@ def _outdated_reference(query: Query, new: Option) -> list[str]:
     removed = words(" ".join(piece.text for piece in new.diff if piece.kind == "removed"))
     kept = words(" ".join(piece.text for piece in new.diff if piece.kind != "removed"))
     gone = sorted({*removed} & {*words(query.reference_answer or "")} - {*kept} - STOPWORDS)
-    return (
-        [f"reference_answer has {some(gone)}, which its evidence no longer says."] if gone else []
-    )
+    if not gone:
+        return []
+    return [f"reference_answer has {some(gone)}, which its evidence no longer says."]
 
 
 def undecided_message(undecided: list[Resolution]) -> str:
     lines = [f"{count(len(undecided), 'label')} cannot be placed without a decision."]
-    for it in undecided[:MOST_LISTED]:
-        quote = f" {excerpt(it.label.quote, 60)!r}" if it.label.quote else ""
-        place = it.query.source.place if it.query else ""
-        lines.append(
-            f"  {place}: {it.query_id}{quote} is {it.finding.outcome}: {it.finding.reason}"
-        )
+    for resolution in undecided[:MOST_LISTED]:
+        label, finding = resolution.label, resolution.finding
+        quote = f" {excerpt(label.quote, 60)!r}" if label.quote else ""
+        place = resolution.query.source.place if resolution.query else ""
+        lines += [f"  {place}: {resolution.query_id}{quote} is {finding.outcome}: {finding.reason}"]
     if len(undecided) > MOST_LISTED:
         lines.append(f"  and {len(undecided) - MOST_LISTED:,} more")
     return "\n".join([*lines, "Next: ragpin migrate"])

@@ -16,6 +16,7 @@ _JOINER = "&#8288;"
 
 
 def escape(text: str) -> str:
+    """Return the text on one line, with nothing that Markdown or a forge would act on."""
     escaped = _SIGNS.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
     return _ACTIVE.sub(rf"\g<0>{_JOINER}", escaped)
 
@@ -34,13 +35,13 @@ def _block(block: Block) -> str:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}{language}\n{printable(text)}\n{fence}"
         case Bullets(items):
-            return "\n".join(f"- {escape(item)}" for item in items)
+            return "\n".join(f"- {escape(line)}" for line in items)
         case Table():
             return _table(block)
 
 
 def _table(table: Table) -> str:
-    rule = [":--" if at < table.text_columns else "--:" for at in range(len(table.header))]
+    rule = [":--" if column < table.text_columns else "--:" for column in range(len(table.header))]
     rows = [list(map(escape, row)) for row in table.rows]
     for row, tone in zip(rows, table.tones, strict=False):
         if tone == "bad":

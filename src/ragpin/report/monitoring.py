@@ -41,7 +41,7 @@ class Alert(msgspec.Struct):
 class Drift(msgspec.Struct):
     file: str
     stalled_since: date | None
-    """The last day that was judged, where the days since have had too few rows."""
+    """This is the last day that was judged, if the days since have had too few rows."""
     date: date
     alerts: list[Alert]
     readings: list[Reading]
@@ -59,7 +59,7 @@ class Commit(msgspec.Struct):
     @property
     def marks(self) -> str:
         pinned = [f"baseline: {excerpt(self.baseline, 50)}"] if self.baseline else []
-        return "; ".join([*(f"migration {it}" for it in self.migrations), *pinned])
+        return "; ".join([*(f"migration {name}" for name in self.migrations), *pinned])
 
 
 def monitored_blocks(done: Monitored) -> Iterator[Block]:
@@ -81,35 +81,33 @@ def drift_blocks(drift: Drift) -> Iterator[Block]:
             "The days since have too few scored rows. Check that the log is whole, "
             "or raise monitor.sample."
         )
-    elif any(it.z is not None for it in drift.readings):
+    elif any(reading.z is not None for reading in drift.readings):
         yield Heading(f"No alert on {drift.date}", 1, "good")
     else:
         yield Heading(f"Nothing could be judged on {drift.date}", 1, "warning")
     yield Heading(drift.file)
     yield Table(
         ["measure", "alert", "sample", "value", "30 days before", "z", "reference", "CUSUM"],
-        [
-            [it.measure, ", ".join(it.alerts), f"{it.sample_size:,}", number(it.value), *_cells(it)]
-            for it in drift.readings
-        ],
+        [_reading_row(reading) for reading in drift.readings],
         text_columns=2,
-        tones=["bad" if it.alerts else None for it in drift.readings],
+        tones=["bad" if reading.alerts else None for reading in drift.readings],
     )
     if drift.notes:
         yield Bullets(drift.notes)
     for alert in {alert.measure: alert for alert in drift.alerts if alert.lowest}.values():
         yield Heading(f"The day's lowest on {alert.measure}")
-        yield Bullets(
-            [
-                f"{it.score:.2f} {excerpt(it.query, 120)} {excerpt(it.reason, 300)}"
-                for it in alert.lowest
-            ]
-        )
+        yield Bullets([_low_line(low) for low in alert.lowest])
 
 
-def _cells(reading: Reading) -> list[str]:
+def _low_line(low: Low) -> str:
+    return f"{low.score:.2f} {excerpt(low.query, 120)} {excerpt(low.reason, 300)}"
+
+
+def _reading_row(reading: Reading) -> list[str]:
     values = (reading.expected, 4), (reading.z, 1), (reading.reference, 4), (reading.cusum, 1)
-    return ["" if value is None else f"{value:.{digits}f}" for value, digits in values]
+    cells = ["" if value is None else f"{value:.{digits}f}" for value, digits in values]
+    sample, alerts = f"{reading.sample_size:,}", ", ".join(reading.alerts)
+    return [reading.measure, alerts, sample, number(reading.value), *cells]
 
 
 def coverage_blocks(coverage: "Coverage | None") -> Iterator[Block]:
@@ -118,41 +116,28 @@ def coverage_blocks(coverage: "Coverage | None") -> Iterator[Block]:
         yield Paragraph("There are too few different production queries to tell.")
         return
     shares = list(coverage.by_day.values())
-    weeks = [sum(week) / len(week) for week in (shares[:7], shares[-7:])]
-    moved = f" It went from {weeks[0]:.1%} in the first week to {weeks[1]:.1%} in the last."
-    yield Paragraph(
-        f"{coverage.share:.1%} of the sample is in uncovered clusters.{moved * (len(shares) >= 14)}"
-    )
-    if clusters := coverage.uncovered[:MOST_CLUSTERS]:
-        rows = [
-            [
-                ", ".join(it.terms),
-                excerpt("".join(it.examples[:1]), 60),
-                f"{it.share:.1%}",
-                str(it.eval_queries),
-            ]
-            for it in clusters
-        ]
+    text = f"{coverage.share:.1%} of the sample is in uncovered clusters."
+    if len(shares) >= 14:
+        first, last = sum(shares[:7]) / 7, sum(shares[-7:]) / 7
+        text += f" It went from {first:.1%} in the first week to {last:.1%} in the last."
+    yield Paragraph(text)
+    rows = []
+    for cluster in coverage.uncovered[:MOST_CLUSTERS]:
+        terms, example = ", ".join(cluster.terms), excerpt("".join(cluster.examples[:1]), 60)
+        rows.append([terms, example, f"{cluster.share:.1%}", str(cluster.eval_queries)])
+    if rows:
         yield Table(["about", "such as", "traffic", "eval queries"], rows, text_columns=2)
         yield Paragraph("Examples are queued for labelling: ragpin review")
 
 
 def history_blocks(commits: list[Commit], measures: Sequence[str]) -> Iterator[Block]:
-    shown = [name for name in measures if any(name in it.measures for it in commits)]
+    shown = [name for name in measures if any(name in commit.measures for commit in commits)]
     if not commits:
         yield Paragraph("No commit has results yet.")
         return
-    yield Table(
-        ["commit", "date", "subject", *shown, ""],
-        [
-            [
-                it.commit,
-                str(it.date),
-                excerpt(it.subject, 36),
-                *(number(it.measures[name]) if name in it.measures else "" for name in shown),
-                it.marks,
-            ]
-            for it in commits
-        ],
-        text_columns=len(shown) + 4,
-    )
+    rows = []
+    for commit in commits:
+        values = (number(commit.measures.get(name)) for name in shown)
+        subject = excerpt(commit.subject, 36)
+        rows.append([commit.commit, str(commit.date), subject, *values, commit.marks])
+    yield Table(["commit", "date", "subject", *shown, ""], rows, text_columns=len(shown) + 4)

@@ -47,7 +47,7 @@ class EvidenceView(msgspec.Struct):
 class HitView(msgspec.Struct):
     place: str
     parts: list[tuple[str, bool]]
-    """Its text in pieces, and whether each is evidence."""
+    """This is its text in pieces, and whether each is evidence."""
     relevant: bool
 
 
@@ -62,23 +62,27 @@ class QueryView(msgspec.Struct):
     hits: list[HitView]
     answer: str | None = None
     answer_cause: str | None = None
-    """For a bad answer, whether retrieval or the answerer is to blame."""
+    """For a bad answer, this says whether retrieval or the answerer is to blame."""
     reasons: list[str] = []
 
 
 @dataclass
 class Texts:
-    """Puts the text back into results. Without a corpus, it leaves the corpus's text out."""
+    """This puts the text back into results. Without a corpus, it quotes no document."""
 
     queries: Mapping[str, str]
     corpus: Corpus | None = None
     generated: Callable[[], Mapping[str, str]] = dict
-    """Gives the generated queries, which may have to be made again."""
+    """This gives the generated queries, which may have to be made again."""
     answers: Mapping[str, str | None] = field(default_factory=dict)
     judgements: Mapping[str, Judgement] = field(default_factory=dict)
 
     def view(self, result: QueryResult, before: QueryResult | None = None) -> QueryView:
-        ranks_before = [expected.rank for expected in before.expected] if before else []
+        ranks_before = dict(enumerate(old.rank for old in before.expected)) if before else {}
+        evidence = [
+            self._evidence(expected, ranks_before.get(position))
+            for position, expected in enumerate(result.expected)
+        ]
         return QueryView(
             result.id,
             (self.generated() if result.generated else self.queries).get(result.id),
@@ -86,42 +90,40 @@ class Texts:
             result.generated,
             before.measures if before else None,
             result.measures,
-            [
-                EvidenceView(
-                    it.doc_id,
-                    self._text(it.doc_id, *it.span) or None if it.span else None,
-                    ranks_before[at] if at < len(ranks_before) else None,
-                    it.rank,
-                    CAUSES[it.cause] if it.cause else None,
-                )
-                for at, it in enumerate(result.expected)
-            ],
+            evidence,
             [self._hit(hit, result.expected) for hit in result.hits],
             self.answers.get(result.id),
             answer_cause(result),
             self._reasons(result.id),
         )
 
+    def _evidence(self, expected: Expected, rank_before: int | None) -> EvidenceView:
+        quote = self._text(expected.doc_id, *expected.span) if expected.span else None
+        cause = CAUSES[expected.cause] if expected.cause else None
+        return EvidenceView(expected.doc_id, quote or None, rank_before, expected.rank, cause)
+
     def _reasons(self, query_id: str) -> list[str]:
-        verdict = self.judgements.get(query_id)
-        scores = verdict.scores.values() if verdict else ()
+        judgement = self.judgements.get(query_id)
+        scores = judgement.scores.values() if judgement else ()
         return [score.reason for score in scores if score.score < 1]
 
     def _hit(self, hit: Place, expected: list[Expected]) -> HitView:
-        here = [it for it in expected if it.doc_id == hit.doc_id]
+        spans = [evidence.span for evidence in expected if evidence.doc_id == hit.doc_id]
         if hit.span is None:
-            return HitView(hit.doc_id, [], bool(here))
+            return HitView(hit.doc_id, [], bool(spans))
         start, end = hit.span
-        marks = [it.span for it in here if it.span and it.span[0] < end and it.span[1] > start]
+        marks = [span for span in spans if span and span[0] < end and span[1] > start]
         if end - start > LONGEST_TEXT:  # show the part of a long hit that matters
             start = max(start, min(marks)[0] - LONGEST_TEXT // 4) if marks else start
             end = min(end, start + LONGEST_TEXT)
-        edges = sorted({start, end, *(at for mark in marks for at in mark if start < at < end)})
+        edges = sorted(
+            {start, end, *(edge for mark in marks for edge in mark if start < edge < end)}
+        )
         parts = [
             (self._text(hit.doc_id, first, last), any(a <= first < b for a, b in marks))
             for first, last in pairwise(edges)
         ]
-        relevant = bool(marks) or any(it.span is None for it in here)
+        relevant = bool(marks) or None in spans
         return HitView(place_name(hit), [part for part in parts if part[0]], relevant)
 
     def _text(self, doc_id: str, start: int, end: int) -> str:
@@ -129,16 +131,14 @@ class Texts:
 
 
 def answer_cause(result: QueryResult) -> str | None:
+    """Say why the answer is bad, or return None if it is not."""
     names = "must_contain", "answered", "abstention", *JUDGED
     if all(result.measures.get(f"answer.{name}", 1) >= GOOD for name in names):
         return None
     if not result.expected:
-        return (
-            "it should have declined"
-            if "answer.abstention" in result.measures
-            else "no evidence is labelled"
-        )
-    return NEVER_REACHED if any(it.cause for it in result.expected) else STILL_WRONG
+        unanswerable = "answer.abstention" in result.measures
+        return "it should have declined" if unanswerable else "no evidence is labelled"
+    return NEVER_REACHED if any(expected.cause for expected in result.expected) else STILL_WRONG
 
 
 def answer_lines(view: QueryView) -> list[str]:
@@ -164,7 +164,8 @@ def evidence_line(evidence: EvidenceView, compared: bool) -> str:
 
 def query_blocks(view: QueryView) -> Iterator[Block]:
     yield Heading(f"{view.id}: {view.query}")
-    yield Bullets([evidence_line(it, False) for it in view.evidence] or ["Nothing is expected."])
+    expected = [evidence_line(evidence, compared=False) for evidence in view.evidence]
+    yield Bullets(expected or ["Nothing is expected."])
     if lines := answer_lines(view):
         yield Bullets(lines)
     yield Heading("Hits")
@@ -173,10 +174,12 @@ def query_blocks(view: QueryView) -> Iterator[Block]:
     for rank, hit in enumerate(view.hits, 1):
         text = "".join(f"»{part}«" if marked else part for part, marked in hit.parts)
         first = max(text.find("»") - 80, 0)
-        line = f"{rank}. {hit.place}{' (relevant)' * hit.relevant}  {excerpt(text[first:], 320)}"
+        relevant = " (relevant)" if hit.relevant else ""
+        line = f"{rank}. {hit.place}{relevant}  {excerpt(text[first:], 320)}"
         yield Paragraph(line, "good" if hit.relevant else None)
     if view.after:
-        yield Table(["measure", "value"], [[name, number(it)] for name, it in view.after.items()])
+        rows = [[name, number(value)] for name, value in view.after.items()]
+        yield Table(["measure", "value"], rows)
 
 
 def search_blocks(hits: list[SearchHit]) -> Iterator[Block]:
@@ -189,5 +192,8 @@ def search_blocks(hits: list[SearchHit]) -> Iterator[Block]:
             yield Paragraph(excerpt(hit.text, 320))
 
 
-def number(value: float) -> str:
+def number(value: float | None) -> str:
+    """Format a measure for a table, where a missing one is blank."""
+    if value is None:
+        return ""
     return f"{value:.4f}" if abs(value) < 100 else f"{value:,.0f}"

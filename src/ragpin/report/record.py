@@ -20,6 +20,7 @@ _OPEN = Heading("Still open")
 
 
 def record(migration: Migration, number: int) -> str:
+    """Return the migration's record in Markdown."""
     blocks: list[Block] = [
         Heading(f"Migration {number:04}: {title(migration)}", 1),
         Heading("Cause"),
@@ -28,9 +29,8 @@ def record(migration: Migration, number: int) -> str:
         outcome_table(migration),
     ]
     for outcome in ("moved", "accepted", "removed"):
-        if lines := [
-            _line(migration, it) for it in migration.resolutions if it.finding.outcome == outcome
-        ]:
+        found = (label for label in migration.resolutions if label.finding.outcome == outcome)
+        if lines := [_line(migration, label) for label in found]:
             blocks += [Heading(outcome.capitalize()), _listed(lines)]
     if warnings := answer_warnings(migration):
         blocks += [Heading("Answers to check"), _listed(warnings)]
@@ -40,11 +40,12 @@ def record(migration: Migration, number: int) -> str:
 
 
 def is_open(text: str) -> bool:
+    """Tell whether a record still lists open labels."""
     return f"\n{markdown.render([_OPEN])}" in text
 
 
 def continued(text: str, migration: Migration) -> str:
-    """An open record, with the decisions that were made since."""
+    """Return an open record with the decisions that were made since."""
     return text.partition(markdown.render([_OPEN]))[0] + markdown.render(_decisions(migration))
 
 
@@ -53,13 +54,10 @@ def title(migration: Migration) -> str:
         return "first lock"
     if changes := _chunker_changes(migration):
         return ", ".join(f"chunk.{name} {new}" for name, _, new in changes)
-    if documents := _document_changes(migration):
-        return (
-            f"{next(iter(documents))} changed"
-            if len(documents) == 1
-            else f"{len(documents)} documents changed"
-        )
-    return "labels changed"
+    documents = list(_document_changes(migration))
+    if len(documents) == 1:
+        return f"{documents[0]} changed"
+    return f"{len(documents)} documents changed" if documents else "labels changed"
 
 
 def _causes(migration: Migration) -> list[str]:
@@ -67,7 +65,7 @@ def _causes(migration: Migration) -> list[str]:
     if migration.is_recut:
         causes.append("The chunker's code cuts in another way.")
     causes += _listed([f"{name} {how}" for name, how in _document_changes(migration).items()]).items
-    if new := [it.query_id for it in migration.resolutions if it.anchor is None]:
+    if new := [label.query_id for label in migration.resolutions if label.anchor is None]:
         causes.append(f"{count(len(new), 'label')} added, in {some(dict.fromkeys(new), 10)}")
     if removed := migration.counts().get("removed"):
         causes.append(f"{count(removed, 'label')} removed from the eval set")
@@ -77,55 +75,54 @@ def _causes(migration: Migration) -> list[str]:
 
 
 def _chunker_changes(migration: Migration) -> list[tuple[str, object, object]]:
-    old, new = map(
-        msgspec.structs.asdict, (migration.lock.chunker or migration.chunker, migration.chunker)
-    )
+    old = msgspec.structs.asdict(migration.lock.chunker or migration.chunker)
+    new = msgspec.structs.asdict(migration.chunker)
     return [(name, old[name], new[name]) for name in new if old[name] != new[name]]
 
 
 def _document_changes(migration: Migration) -> dict[str, str]:
-    """Of the labelled documents: the lock knows no others."""
+    """Say what became of the labelled documents. The lock knows no others."""
     changes = {}
     for name, locked in migration.lock.docs.items():
         if (page := migration.resolver.pages.get(name)) is None:
-            heir = migration.resolver.sketches.follow(locked)
-            changes[name] = (
-                f"was renamed to {heir.places[0].doc_id}" if heir.automatic else "is gone"
-            )
+            successor = migration.resolver.sketches.follow(locked)
+            renamed = successor.automatic and successor.place
+            changes[name] = f"was renamed to {renamed.doc_id}" if renamed else "is gone"
         elif page.hash != locked.hash:
             changes[name] = "was edited"
     return changes
 
 
 def _decisions(migration: Migration) -> Iterator[Block]:
-    for it in migration.decisions:
-        assert it.query
-        yield Heading(
-            f"{it.query_id}: {it.finding.outcome}, {'dropped' if it.dropped else 'accepted'}", 3
-        )
-        lines = [f"Query: {it.query.text}", f"Was: {_quoted(it.label.doc_id, it.label.quote)}"]
-        if it.place is None:
-            yield Bullets([*lines, f"Why: {it.finding.reason}"])
-            if migration.next_row(it.query) is None:
+    for decision in migration.decisions:
+        query, label, place = decision.query, decision.label, decision.place
+        assert query
+        choice = "dropped" if decision.dropped else "accepted"
+        yield Heading(f"{query.id}: {decision.finding.outcome}, {choice}", 3)
+        lines = [f"Query: {query.text}", f"Was: {_quoted(label.doc_id, label.quote)}"]
+        if place is None:
+            yield Bullets([*lines, f"Why: {decision.finding.reason}"])
+            if migration.next_row(query) is None:
                 yield Paragraph("The query had no other evidence, and was removed:")
-                yield Literally(json.dumps(it.query.source.fields, ensure_ascii=False), "json")
+                yield Literally(json.dumps(query.source.fields, ensure_ascii=False), "json")
             continue
-        new = option(migration.resolver, it, it.place)
-        yield Bullets([*lines, f"Now: {_quoted(it.place.doc_id, new.quote)}", *new.alerts])
+        new = option(migration.resolver, decision, place)
+        yield Bullets([*lines, f"Now: {_quoted(place.doc_id, new.quote)}", *new.alerts])
         if new.diff:
             yield Literally(marked(new.diff), "text")
     if migration.undecided:
         yield _OPEN
-        yield _listed([_line(migration, it) for it in migration.undecided])
+        yield _listed([_line(migration, resolution) for resolution in migration.undecided])
 
 
-def _line(migration: Migration, it: Resolution) -> str:
-    line = f"{it.query_id}: {_quoted(it.label.doc_id, it.label.quote and excerpt(it.label.quote))}"
-    if it.place is None:
+def _line(migration: Migration, resolution: Resolution) -> str:
+    label, place = resolution.label, resolution.place
+    line = f"{resolution.query_id}: {_quoted(label.doc_id, label.quote and excerpt(label.quote))}"
+    if place is None:
         return line
-    quote = migration.resolver.quote(it.place) or ""
-    rewritten = fold(quote) != fold(it.label.quote or "")
-    return f"{line} → {_quoted(it.place.doc_id, excerpt(quote, 400) if rewritten else None)}"
+    quote = migration.resolver.quote(place) or ""
+    rewritten = fold(quote) != fold(label.quote or "")
+    return f"{line} → {_quoted(place.doc_id, excerpt(quote, 400) if rewritten else None)}"
 
 
 def _quoted(doc_id: str, quote: str | None) -> str:

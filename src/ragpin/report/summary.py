@@ -9,12 +9,11 @@ from ragpin.report.queries import number
 
 
 def summary_blocks(results: Results) -> Iterator[Block]:
-    groups = {"eval set": of_kind(results, False), "generated": of_kind(results, True)}
+    labelled, generated = of_kind(results, generated=False), of_kind(results, generated=True)
+    groups = {"eval set": labelled, "generated": generated}
     columns = {f"{name} ({len(group):,})": means(group) for name, group in groups.items() if group}
-    yield Table(
-        ["measure", *columns],
-        [
-            [name, *(number(column[name]) if name in column else "" for column in columns.values())]
-            for name in means(results.queries)
-        ],
-    )
+    rows = [
+        [name, *(number(column.get(name)) for column in columns.values())]
+        for name in means(results.queries)
+    ]
+    yield Table(["measure", *columns], rows)

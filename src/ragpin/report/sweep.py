@@ -11,51 +11,31 @@ from ragpin.report.queries import number
 
 def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
     yield Heading(f"Ranked by {sweep.measure} on half of the queries")
-    beside = [it for it in ("context.precision", "context.chars") if it in sweep.points[0].means]
-    yield Table(
-        [
-            "#",
-            "params",
-            "picking",
-            "held out",
-            "all",
-            "against today",
-            "95% interval",
-            "p",
-            *beside,
-        ],
-        [
-            [
-                str(at) if point.eligible else "-",
-                _name(point),
-                *(
-                    number(it.get(sweep.measure, 0))
-                    for it in (point.picking, point.held_out, point.means)
-                ),
-                *(change_cells(point.change) if point.params else [""] * 3),
-                *(number(point.means[name]) if name in point.means else "" for name in beside),
-            ]
-            for at, point in enumerate(sweep.points, 1)
-        ],
-        text_columns=2,
-    )
+    known = sweep.points[0].means
+    beside = [name for name in ("context.precision", "context.chars") if name in known]
+    rows = []
+    for rank, point in enumerate(sweep.points, 1):
+        row = [str(rank) if point.eligible else "-", _name(point)]
+        for means in (point.picking, point.held_out, point.means):
+            row.append(number(means.get(sweep.measure, 0)))
+        row += change_cells(point.change) if point.params else ["", "", ""]
+        rows.append(row + [number(point.means.get(name)) for name in beside])
+    header = ["#", "params", "picking", "held out", "all", "against today", "95% interval", "p"]
+    yield Table(header + beside, rows, text_columns=2)
     yield from _conclusion(sweep)
 
 
 def sweep_page(sweep: Sweep) -> str:
     from ragpin.report.html import page
 
-    dots = [
-        Dot(
-            it.means["context.chars"],
-            it.means["context.recall"],
-            _name(it),
-            "good" * (at == 1) if it.params else "warning",
-            str(at) if it.params else "today",
-        )
-        for at, it in enumerate(sweep.points, 1)
-        if "context.recall" in it.means
-    ]
+    dots = []
+    for rank, point in enumerate(sweep.points, 1):
+        if "context.recall" in point.means:
+            style, label = "good" if rank == 1 else "", str(rank)
+            if not point.params:
+                style, label = "warning", "today"
+            size, recall = point.means["context.chars"], point.means["context.recall"]
+            dots.append(Dot(size, recall, _name(point), style, label))
     chart = [[Chart("Context recall against context size in characters", dots)]] if dots else []
     return page("sections.html", title="sweep", sections=[*chart, list(sweep_blocks(sweep))])
 
@@ -76,14 +56,11 @@ def _conclusion(sweep: Sweep) -> Iterator[Block]:
             yield Paragraph(f"{found} against today: it is worse.", "warning")
         else:
             yield Paragraph(f"{found} against today: within noise.", "warning")
-    if (
-        winner.eligible
-        and sweep.lead
-        and not (sweep.lead.significant and sweep.lead.after > sweep.lead.before)
-    ):
+    lead = sweep.lead
+    if winner.eligible and lead and not (lead.significant and lead.after > lead.before):
         yield Paragraph(f"Its lead over the runner-up, {_name(sweep.points[1])}, is within noise.")
 
 
 def _name(point: Point) -> str:
-    values = (f"{key}={'null' if it is None else it}" for key, it in point.params.items())
+    values = (f"{key}={'null' if value is None else value}" for key, value in point.params.items())
     return " ".join(values) or "today's params"

@@ -31,7 +31,7 @@ def _lines(block: Block) -> Iterator[str]:
         case Literally(text):
             yield from (f"  {line}" for line in printable(text).splitlines())
         case Bullets(items):
-            yield from (f"  - {one_line(item)}" for item in items)
+            yield from (f"  - {one_line(line)}" for line in items)
         case Table():
             yield from _table(block)
 

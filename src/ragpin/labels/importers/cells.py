@@ -15,7 +15,7 @@ _USER_ROLES = ("user", "human")
 
 
 def is_blank(cell: object) -> bool:
-    """Whether the cell says nothing. In a file that pandas wrote, NaN is such a cell."""
+    """Tell whether the cell says nothing. In a file that pandas wrote, NaN is such a cell."""
     return cell in (None, "", [], {}) or cell != cell
 
 
@@ -26,8 +26,8 @@ def as_text(cell: Any, place: str, field: str) -> str:
 
 def as_texts(cell: Any, separators: str, place: str, field: str) -> list[str]:
     """Return the items of a list, or those between the separators."""
-    items = listed(_parsed(cell), separators)
-    return [unwrapped(item, place, field) for item in items if not is_blank(item)]
+    parts = listed(_parsed(cell), separators)
+    return [unwrapped(part, place, field) for part in parts if not is_blank(part)]
 
 
 def as_question(cell: Any, place: str) -> Row:
@@ -37,7 +37,7 @@ def as_question(cell: Any, place: str) -> Row:
         (turns,) = turns.values()
     if not (isinstance(turns, list) and turns and all(map(_role, turns))):
         return {"query": as_text(cell, place, "the query")}
-    asked = [at for at, turn in enumerate(turns) if _role(turn) in _USER_ROLES]
+    asked = [position for position, turn in enumerate(turns) if _role(turn) in _USER_ROLES]
     if not asked:
         _refuse(turns, place, "the query")
     last = turns[asked[-1]]
@@ -53,28 +53,24 @@ def unwrapped(cell: Any, place: str, field: str) -> str:
     """Return the text inside lists of one item and objects of one key, and refuse any other."""
     value = cell
     while isinstance(value, list | tuple | dict):
-        items = value
-        if isinstance(value, dict):
-            items = [
-                item
-                for key, item in value.items()
-                if key not in _ROLE_KEYS or len(value) == 1  # a role only describes the text
-            ]
-        if len(items) != 1 or isinstance(items[0], bool) or is_blank(items[0]):
+        parts = value
+        if isinstance(value, dict):  # a role only describes the text
+            parts = [value[key] for key in value if key not in _ROLE_KEYS or len(value) == 1]
+        if len(parts) != 1 or isinstance(parts[0], bool) or is_blank(parts[0]):
             _refuse(cell, place, field)
-        (value,) = items
+        (value,) = parts
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def _parsed(cell: Any) -> Any:
-    """A list or object that a CSV file holds as text. Other JSON may be what someone asked."""
+    """Parse a list or object that a CSV file holds as text. Other JSON may be a question."""
     if not isinstance(cell, str):
         return cell
     value = literal(cell)
     if isinstance(value, dict):
         is_wrapper = any(field_name(str(key)) in _TEXT_KEYS for key in value)
         return value if is_wrapper or not _is_json(cell) else cell
-    if isinstance(value, list) and any(isinstance(item, str | list | dict) for item in value):
+    if isinstance(value, list) and any(isinstance(part, str | list | dict) for part in value):
         return value
     return cell
 

@@ -65,15 +65,15 @@ def columns_by_row(records: list[Record], finder: Finder) -> list[Columns]:
 
 
 def holds_labels(columns: Columns) -> bool:
-    """Whether there are questions, and something to judge their hits or answers by."""
+    """Tell whether there are questions, and something to judge their hits or answers by."""
     fields = columns.found.keys()
     return "query" in fields and not fields.isdisjoint([*LABEL_FIELDS, *ANSWER_FIELDS])
 
 
 def is_ours(row: Row) -> bool:
-    """Whether the row is shaped like a line of an eval set."""
+    """Tell whether the row is shaped like a line of an eval set."""
     evidence = row.get("evidence")
-    if isinstance(evidence, list) and not all(isinstance(item, dict) for item in evidence):
+    if isinstance(evidence, list) and not all(isinstance(entry, dict) for entry in evidence):
         return False
     structured = row.get("unanswerable") is True or any(
         isinstance(row.get(name), list | dict) for name in LABEL_FIELDS
@@ -82,7 +82,7 @@ def is_ours(row: Row) -> bool:
 
 
 def names_documents(records: list[Record], column: str, finder: Finder) -> bool:
-    """Whether most of the names in the column are those of documents in the corpus."""
+    """Tell whether most of the names in the column are those of documents in the corpus."""
     filled = (cell for record in records if not is_blank(cell := record.fields.get(column)))
     known = [
         finder.knows(str(cell))
@@ -106,7 +106,7 @@ def _table_columns(records: list[Record], finder: Finder) -> Columns:
 
 
 def _columns(written: list[str], aliases: Aliases) -> Columns:
-    """A grade with no label to apply to, or a start with no quote, is the user's own column."""
+    """Map the columns. A grade with no label, or a start with no quote, is the user's own."""
     found = Columns(written, aliases).found.keys()
     usable = dict(aliases)
     if found.isdisjoint(LABEL_FIELDS):

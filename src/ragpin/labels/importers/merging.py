@@ -52,7 +52,7 @@ def _merged(group: list[Record]) -> Row:
             labels = (label for value in values for label in _graded(value).items())
             row[field] = highest_grades(labels, group[0].place)
         else:
-            row[field] = _distinct(item for value in values for item in value)
+            row[field] = _distinct(entry for value in values for entry in value)
     return row
 
 

@@ -27,6 +27,7 @@ def is_qrels(path: Path) -> bool:
 
 
 def rows(path: Path, queries: Path | None, split: str | None, finder: Finder) -> list[Record]:
+    """Return a record for each query that the qrels label, with its text from `queries`."""
     path = _qrels_in(path, split) if path.is_dir() else path
     labels = read_qrels(path).to_pylist()
     log.info("Read %s: %s", path, count(len(labels), "label"))
@@ -50,16 +51,16 @@ def rows(path: Path, queries: Path | None, split: str | None, finder: Finder) ->
         tell_left_out(f"{wording.queries(len(unlabelled))} with no label: {some(unlabelled)}")
 
     records = []
-    for at, (name, docs) in enumerate(graded.items(), 1):
+    for line, (name, docs) in enumerate(graded.items(), 1):
         place, query_id = f"{path}, query {name}", names[name]
         row = {"id": query_id, "query": texts[query_id]}
-        records.append(Record(place, at, row | {"expected_doc_ids": highest_grades(docs, place)}))
+        records.append(Record(place, line, row | {"expected_doc_ids": highest_grades(docs, place)}))
     return records
 
 
 def _qrels_in(folder: Path, split: str | None) -> Path:
-    files = {it.name.partition(".")[0]: it for it in folder.glob("qrels/*.tsv*")}
-    files = files or {it.name: it for it in folder.glob("*qrels*") if it.is_file()}
+    files = {file.name.partition(".")[0]: file for file in folder.glob("qrels/*.tsv*")}
+    files = files or {file.name: file for file in folder.glob("*qrels*") if file.is_file()}
     if not files:
         raise UserError(f"{folder} has no qrels. Name the file of labels itself.")
     if len(files) == 1 and not split:
@@ -72,8 +73,10 @@ def _qrels_in(folder: Path, split: str | None) -> Path:
 
 
 def _queries_near(qrels: Path) -> Path:
-    for folder in (qrels.parent, *[qrels.parent.parent] * (qrels.parent.name == "qrels")):
-        if len(found := [*folder.glob("queries*"), *folder.glob("topics*")]) == 1:
+    here = qrels.parent
+    for folder in [here, here.parent] if here.name == "qrels" else [here]:
+        found = [*folder.glob("queries*"), *folder.glob("topics*")]
+        if len(found) == 1:
             return found[0]
     raise UserError(
         f"{qrels} has no query texts. Name their file: ragpin import {qrels} --queries FILE"
@@ -102,7 +105,8 @@ def _texts(path: Path, labelled: Iterable[str]) -> list[tuple[str, str]]:
     texts = []
     for number, line in enumerate(lines, 1):
         cells = line.strip().split("\t") if "\t" in line else line.split(None, 1)
-        if len(cells := [it for it in cells if it.strip()]) > 2:
+        cells = [cell for cell in cells if cell.strip()]
+        if len(cells) > 2:
             raise UserError(
                 f"{path}:{number}: there are more than two columns. "
                 "Give a .tsv file whose header names query_id and query."
@@ -127,6 +131,7 @@ def _from_columns(path: Path) -> list[tuple[str, str]]:
     texts = []
     for place, _, row in records:
         fields = columns.fields(row)
-        text = "" if is_blank(cell := fields.get("query")) else as_text(cell, place, "the query")
+        cell = fields.get("query")
+        text = "" if is_blank(cell) else as_text(cell, place, "the query")
         texts.append((as_id(fields.get("id"), place, columns.found["id"]), text))
     return texts

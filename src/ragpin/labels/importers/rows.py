@@ -78,11 +78,11 @@ def _labels(ours: Row, finder: Finder, place: str, is_evalset_line: bool) -> Row
     docs = _ids(named, "" if whole else BETWEEN_DOCUMENTS, numbers, place, "doc_id")
     chunks = _ids(ours.get("relevant_chunk_ids", []), ";|\n", numbers, place, "a chunk ID")
     home = next(iter(docs)) if len(docs) == 1 else UNKNOWN_DOCUMENT
-    quotes = (item for item in listed(ours.get("evidence", []), "") if not is_blank(item))
-    evidence = [_evidence(item, home, numbers, place) for item in quotes]
+    quotes = (quote for quote in listed(ours.get("evidence", []), "") if not is_blank(quote))
+    evidence = [_evidence(quote, home, numbers, place) for quote in quotes]
     # In a sheet, the document beside a quote says where the quote is, and is no second label.
     is_own_label = is_evalset_line or isinstance(named, dict)
-    implied = not is_own_label and any([item["doc_id"]] == list(docs) for item in evidence)
+    implied = not is_own_label and any([entry["doc_id"]] == list(docs) for entry in evidence)
     labels = {
         "expected_doc_ids": None if implied else docs,
         "evidence": evidence,
@@ -92,24 +92,24 @@ def _labels(ours: Row, finder: Finder, place: str, is_evalset_line: bool) -> Row
 
 
 def _ids(cell: Any, separators: str, numbers: Row, place: str, field: str) -> Row | list[str]:
-    """A list of IDs, or a map from ID to grade where the cell or its row gives grades."""
+    """Return a list of IDs, or a map from ID to grade where the cell or its row gives grades."""
     if isinstance(graded := literal(cell), dict):
         return {as_id(name, place, field): grade for name, grade in graded.items()}
     ids = [as_id(name, place, field) for name in listed(cell, separators)]
     return dict.fromkeys(ids, numbers["grade"]) if "grade" in numbers else ids
 
 
-def _evidence(item: Any, home: str, numbers: Row, place: str) -> Row:
-    written = literal(item)
+def _evidence(cell: Any, home: str, numbers: Row, place: str) -> Row:
+    written = literal(cell)
     given = written if isinstance(written, dict) else {}
     given = {str(name): value for name, value in given.items() if not is_blank(value)}
     columns = Columns(given, _EVIDENCE_COLUMNS)
     if "quote" in columns.found:
         row = {"doc_id": home} | columns.fields(given) | columns.rest(given)
-    elif isinstance(item, dict):
-        raise UserError(f"{place}: the evidence {item!r} has no quote. Add it.")
+    elif isinstance(cell, dict):
+        raise UserError(f"{place}: the evidence {cell!r} has no quote. Add it.")
     else:  # text, even if it looks like an object: documents have code in them
-        row = {"doc_id": home, "quote": item}
+        row = {"doc_id": home, "quote": cell}
     row["doc_id"] = as_id(row["doc_id"], place, "doc_id")
     row["quote"] = _HOP.sub("", unwrapped(row["quote"], place, "a quote"))
     return row | {name: value for name, value in numbers.items() if name not in row}

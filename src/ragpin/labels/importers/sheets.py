@@ -22,22 +22,24 @@ from ragpin.labels.importers.headers import (
 from ragpin.labels.importers.merging import highest_grades, merge_rows
 from ragpin.labels.importers.rows import converted, storable
 from ragpin.locate.names import Finder
+from ragpin.locate.scan import documents_holding
 from ragpin.progress import log
 from ragpin.text.wording import count
 
 
 def rows(path: Path, finder: Finder) -> list[Record]:
+    """Return a record for each query in the file's tables."""
     whole: list[Record] = []
     partial: list[Record] = []
     foreign: list[Row] = []
-    for at, (record, columns) in enumerate(_rows_with_columns(path, finder), 1):
+    for position, (record, columns) in enumerate(_rows_with_columns(path, finder), 1):
         if _needs_no_change(record.fields, columns):
             row = storable(record.fields)
         else:
             row = storable(converted(record, columns, finder))
             foreign.append(row)
         # A row is known by its line, and each sheet numbers its own from 1.
-        line = at if kind_of(path) in SHEETS else record.line
+        line = position if kind_of(path) in SHEETS else record.line
         (whole if is_ours(record.fields) else partial).append(Record(record.place, line, row))
     _find_documents(foreign, finder, path)
     records = sorted([*whole, *merge_rows(partial)], key=lambda record: record.line)
@@ -48,7 +50,7 @@ def rows(path: Path, finder: Finder) -> list[Record]:
 
 
 def _rows_with_columns(path: Path, finder: Finder) -> list[tuple[Record, Columns]]:
-    """The rows of every sheet that holds labels. Each sheet and column is accounted for."""
+    """Return the rows of every sheet that holds labels, and account for each sheet and column."""
     tables = read_tables(path, known_names(COLUMNS), hand_typed=True)
     # This one is read in any case, so that its rows can say what they lack.
     likeliest = max(tables, key=_fit)
@@ -67,6 +69,7 @@ def _rows_with_columns(path: Path, finder: Finder) -> list[tuple[Record, Columns
 
 
 def _fit(table: Table) -> tuple[bool, bool, int]:
+    """Rank a table by how likely it is to be the one with the labels."""
     is_shown = table.known > 0 and not table.hidden
     return is_shown, holds_labels(Columns(table.header, COLUMNS)), table.known
 
@@ -91,9 +94,10 @@ def _needs_no_change(row: Row, columns: Columns) -> bool:
 
 
 def _find_documents(rows: list[Row], finder: Finder, path: Path) -> None:
-    evidence = [item for row in rows for item in row.get("evidence", [])]
+    """Put the corpus's IDs in place of the file's names, and find the documents of bare quotes."""
+    evidence = [label for row in rows for label in row.get("evidence", [])]
     names = [name for row in rows for name in row.get("expected_doc_ids", [])]
-    names += [item["doc_id"] for item in evidence if item["doc_id"] != UNKNOWN_DOCUMENT]
+    names += [label["doc_id"] for label in evidence if label["doc_id"] != UNKNOWN_DOCUMENT]
     doc_ids = finder.by_names(dict.fromkeys(names))
     for row in rows:
         if isinstance(docs := row.get("expected_doc_ids"), dict):
@@ -101,10 +105,10 @@ def _find_documents(rows: list[Row], finder: Finder, path: Path) -> None:
             row["expected_doc_ids"] = highest_grades(labels, f"{path}, query {row['id']}")
         elif docs:
             row["expected_doc_ids"] = [doc_ids[name] for name in docs]
-    homeless = [item["quote"] for item in evidence if item["doc_id"] == UNKNOWN_DOCUMENT]
-    homes = finder.by_text(homeless) if homeless else {}
-    for item in evidence:
-        if item["doc_id"] != UNKNOWN_DOCUMENT:
-            item["doc_id"] = doc_ids[item["doc_id"]]
-        elif len(homes[item["quote"]]) == 1:
-            item["doc_id"] = homes[item["quote"]][0]
+    homeless = [label["quote"] for label in evidence if label["doc_id"] == UNKNOWN_DOCUMENT]
+    homes = documents_holding(finder.pages, homeless) if homeless else {}
+    for label in evidence:
+        if label["doc_id"] != UNKNOWN_DOCUMENT:
+            label["doc_id"] = doc_ids[label["doc_id"]]
+        elif len(homes[label["quote"]]) == 1:
+            label["doc_id"] = homes[label["quote"]][0]

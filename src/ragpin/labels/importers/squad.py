@@ -2,31 +2,32 @@
 
 from pathlib import Path
 
-from ragpin.corpus.squad import Paragraph, read_squad
+from ragpin.corpus.squad import read_squad
 from ragpin.formats.records import Record
 from ragpin.labels.evalset import Row, made_up_id
 from ragpin.labels.importers.account import tell_left_out
 from ragpin.locate.names import Finder
+from ragpin.locate.scan import documents_holding
 from ragpin.progress import log
 from ragpin.text.wording import count, some
 
 
 def rows(path: Path, finder: Finder) -> list[Record]:
+    """Return a record for each question, with its first answer as the evidence."""
     paragraphs = read_squad(path)
-    homes = finder.by_text([it.context for it in paragraphs.values() if it.context.strip()])
+    contexts = (paragraph.context for paragraph in paragraphs.values())
+    homes = documents_holding(finder.pages, [context for context in contexts if context.strip()])
     records: list[Record] = []
     reworded: list[str] = []
     for name, paragraph in paragraphs.items():
         named, having = finder.by_name(name), homes.get(paragraph.context, [])
         doc_id = named if named in having or not having else having[0]
-        offset = _offset(finder, doc_id, paragraph) if having else 0
+        offset = finder.pages[doc_id].find(paragraph.context, 0)[0][0] if having else 0
         for asked in paragraph.qas:
-            row: Row = {
-                "id": made_up_id(asked.question + name) if asked.id is None else str(asked.id)
-            }
-            row["query"] = asked.question.strip()
+            query_id = made_up_id(asked.question + name) if asked.id is None else str(asked.id)
+            row: Row = {"id": query_id, "query": asked.question.strip()}
             # Further answers are other annotators' wordings of the same one.
-            answer = next((it for it in asked.answers if it.text.strip()), None)
+            answer = next((given for given in asked.answers if given.text.strip()), None)
             if asked.is_impossible or answer is None:
                 row["unanswerable"] = True
             else:
@@ -41,7 +42,3 @@ def rows(path: Path, finder: Finder) -> list[Record]:
     if reworded:
         tell_left_out(f"further answers to {count(len(reworded), 'question')}: {some(reworded)}")
     return records
-
-
-def _offset(finder: Finder, doc_id: str, paragraph: Paragraph) -> int:
-    return finder.pages[doc_id].find(paragraph.context, 0)[0][0]
