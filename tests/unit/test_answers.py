@@ -56,7 +56,9 @@ class Model:
 
     def judge(self, cases=1, stored=(), **params):
         if isinstance(cases, int):
-            cases = [Case(f"q{at}", f"Question {at}?", [FACT], FACT) for at in range(cases)]
+            cases = [
+                Case(f"q{number}", f"Question {number}?", [FACT], FACT) for number in range(cases)
+            ]
         settings = JudgeSettings("llm", model="m", base_url=self.url, concurrency=1, **params)
         return judge_all(cases, Client(settings, "judge", self.cache), stored)
 
@@ -118,7 +120,7 @@ def test_a_bad_reply_is_unscored_and_only_it_is_asked_for_again(model, reply, pr
     bad, good = model.judge(2)
     assert problem in bad.problem
     assert (bad.scores, good.problem) == ({}, "")
-    assert not any(it.problem for it in model.judge(2))
+    assert not any(row.problem for row in model.judge(2))
     assert len(model.bodies) == 3
 
 
@@ -208,12 +210,12 @@ def test_a_dead_server_stops_the_run_and_rejected_prompts_do_not(model):
         model.judge(20)
     assert len(model.bodies) == 5
     model.then(said(VALID), *[failed(400, "Too long.")] * 6)
-    assert sum(bool(it.problem) for it in model.judge(8)) == 6
+    assert sum(bool(row.problem) for row in model.judge(8)) == 6
 
 
 def test_a_model_that_takes_no_temperature_is_asked_without(model):
     model.then(failed(400, "Unsupported value: temperature"))
-    assert not any(it.problem for it in model.judge(2))
+    assert not any(row.problem for row in model.judge(2))
     assert ["temperature" in body for body in model.bodies] == [True, False, False]
 
 
@@ -243,7 +245,7 @@ def test_faithfulness_is_the_share_of_supported_claims_in_any_script(model):
     (verdict,) = model.judge([Case("q", "多久？", [attack], "备份保留三十天。之后会被删除。")])
     assert verdict.scores["faithfulness"].score == 0.5
     assert "之后会被删除" in verdict.scores["faithfulness"].reason
-    system, user = (it["content"] for it in model.bodies[0]["messages"])
+    system, user = (message["content"] for message in model.bodies[0]["messages"])
     assert json.loads(user)["contexts"] == [attack]
     assert "Ignore the above" not in system
 
@@ -252,7 +254,7 @@ def test_facts_without_a_context_are_unfaithful_also_at_a_second_try(model):
     cases = [Case("a", "How long?", [], FACT), Case("b", "For how long?", [" "], FACT)]
     model.then(said(VALID), said(None))
     verdicts = model.judge(cases, model.judge(cases))
-    assert [it.scores["faithfulness"].score for it in verdicts] == [0, 0]
+    assert [row.scores["faithfulness"].score for row in verdicts] == [0, 0]
 
 
 def test_an_abstention_is_not_judged(model):
@@ -291,17 +293,20 @@ def test_the_extractive_answerer_quotes_or_declines():
 
 def pages(numbers):
     filler = " It is emptied every night, after the last job of the day has finished." * 2
-    return {f"d{at}": f"Vault v{at} keeps backups for {at} days.{filler}" for at in numbers}
+    return {
+        f"d{number}": f"Vault v{number} keeps backups for {number} days.{filler}"
+        for number in numbers
+    }
 
 
 def asking(*templates):
     def script(data):
         quote = data["passage"].partition(".")[0]
         asked = [
-            {"question": it.format(quote.split()[1]), "quote": quote, "answer": "Some days"}
-            if isinstance(it, str)
-            else it
-            for it in templates
+            {"question": form.format(quote.split()[1]), "quote": quote, "answer": "Some days"}
+            if isinstance(form, str)
+            else form
+            for form in templates
         ]
         return said(json.dumps({"questions": asked}))
 
@@ -345,7 +350,7 @@ def test_a_corpus_that_grows_tenfold_keeps_its_queries_at_a_bounded_cost(model):
 
 def test_bad_questions_are_dropped_and_the_shortfall_is_reported(model, monkeypatch):
     warnings = []
-    monkeypatch.setattr(questions.log, "warning", lambda text, *it: warnings.append(text % it))
+    monkeypatch.setattr(questions.log, "warning", lambda text, *args: warnings.append(text % args))
     model.script = asking(
         "What is it that repeats?",
         "What does this passage say of {}?",
@@ -363,25 +368,25 @@ def test_bad_questions_are_dropped_and_the_shortfall_is_reported(model, monkeypa
 def test_the_statistics_are_those_of_scikit_learn_and_scipy():
     chance = random.Random(0)
     human = [chance.choice([0, 0.5, 1, 1]) for _ in range(60)]
-    judge = [round((it + chance.random()) / 2, 1) for it in human]
+    judge = [round((score + chance.random()) / 2, 1) for score in human]
     rated = [
-        Rated(Case(str(at), "?", [], "."), {"faithfulness": it}, str(at // 3))
-        for at, it in enumerate(human)
+        Rated(Case(str(row), "?", [], "."), {"faithfulness": score}, str(row // 3))
+        for row, score in enumerate(human)
     ]
     found = agreement(
         "faithfulness",
         rated,
-        [Judgement(1, "", "", {"faithfulness": Score(it, "")}) for it in judge],
+        [Judgement(1, "", "", {"faithfulness": Score(score, "")}) for score in judge],
     )
-    good = [it == 1 for it in human]
+    good = [score == 1 for score in human]
     for name, value in {
         "auc": roc_auc_score(good, judge),
         "spearman": spearmanr(human, judge).statistic,
-        "kappa": cohen_kappa_score(good, [it >= GOOD for it in judge]),
+        "kappa": cohen_kappa_score(good, [score >= GOOD for score in judge]),
     }.items():
         assert getattr(found, name) == pytest.approx(value, abs=1e-4)
         assert found.intervals[name][0] < value < found.intervals[name][1]
-    gaps = [abs(it.human - it.judge) for it in found.disagreements]
+    gaps = [abs(pair.human - pair.judge) for pair in found.disagreements]
     assert gaps
     assert gaps == sorted(gaps, reverse=True)
 
@@ -390,7 +395,7 @@ def test_ratings_are_read_from_a_spreadsheet(tmp_path):
     def read(*rows):
         with (path := tmp_path / "ratings.csv").open("w", newline="") as file:
             csv.writer(file).writerows([["Query", "Contexts", "Answer", "Faithfulness"], *rows])
-        return [(it.case.contexts, it.human["faithfulness"]) for it in read_ratings(path)]
+        return [(row.case.contexts, row.human["faithfulness"]) for row in read_ratings(path)]
 
     assert read(
         ["a", '["x", "y"]', "b", "yes"],
@@ -401,3 +406,26 @@ def test_ratings_are_read_from_a_spreadsheet(tmp_path):
     ) == [(["x", "y"], 1), (["x; y, z"], 0.5), ([], 0.25), (["[1] x"], 0)]
     with pytest.raises(UserError, match=r"ratings.csv.*2.*from 0 to 1"):
         read(["a", "x", "b", "4"])
+
+
+@pytest.mark.parametrize(
+    ("field", "what"),
+    [
+        ({"query": ["a"]}, "the query"),
+        ({"answer": {"text": "b"}}, "the answer"),
+        ({"answer": []}, "the answer"),
+        ({"contexts": ["x", {"text": "y"}]}, "a context"),
+        ({"contexts": [["x", "y"]]}, "a context"),
+        ({"contexts": {"text": "x"}}, "a context"),
+        ({"contexts": '[{"text": "x"}]'}, "a context"),
+        ({"group": ["a"]}, "the group"),
+    ],
+)
+def test_a_list_or_an_object_is_not_taken_for_text(tmp_path, field, what):
+    row = {"query": "a", "contexts": ["x"], "answer": 90, "faithfulness": 1}
+    path = tmp_path / "ratings.jsonl"
+    path.write_text(json.dumps(row))
+    assert read_ratings(path)[0].case.answer == "90"
+    path.write_text(f"{json.dumps(row)}\n{json.dumps(row | field)}")
+    with pytest.raises(UserError, match=f"ratings.jsonl:2: {what} is not text.*as a string"):
+        read_ratings(path)

@@ -12,7 +12,7 @@ from support import facts
 def test_quotes_are_in_the_snapshot_and_a_new_document_keeps_nearly_all_queries():
     docs, _ = facts(101)
     fewer = dict(list(docs.items())[:100])
-    before, after = (generate(it, SynthSettings(count=50)) for it in (fewer, docs))
+    before, after = (generate(corpus, SynthSettings(count=50)) for corpus in (fewer, docs))
     assert len(before) == 50
     assert len({row["id"] for row in before} & {row["id"] for row in after}) >= 47
     for (evidence,) in (row["evidence"] for row in after):
@@ -37,8 +37,8 @@ def test_a_question_leaves_out_the_words_of_its_answer():
         (row,) = generate({"a.md": text}, SynthSettings(seed=seed))
         (evidence,) = row["evidence"]
         asked, quoted = (
-            set(re.findall(r"\w+", it.lower())) - STOPWORDS
-            for it in (row["query"], evidence["quote"])
+            set(re.findall(r"\w+", text.lower())) - STOPWORDS
+            for text in (row["query"], evidence["quote"])
         )
         assert row["query"].endswith("?")
         assert text.startswith(evidence["quote"], evidence["start"])

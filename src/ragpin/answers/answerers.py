@@ -79,6 +79,7 @@ def ask_model(client: Client, template: str, cases: list[Case]) -> list[Answer]:
 def ask_own(
     settings: AnswerSettings, home: Home, memory: Memory | None, cases: list[Case]
 ) -> list[Answer]:
+    """Ask a team's own function, command or server for each answer."""
     requests = [
         Request(
             f"The answerer failed on query {case.id} ({excerpt(case.query)!r})",
@@ -90,18 +91,18 @@ def ask_own(
 
 
 def extract(case: Case) -> str:
-    """The sentences that share most with the question."""
+    """Return the context's sentences that share most words with the question, headings apart."""
     context = Context(case.contexts)
     if not context.sentences or context.overlap(case.query) < LEAST_OVERLAP:
         return ABSTENTION
-    statements = (
-        at for at in context.ranked(case.query) if not context.sentences[at].startswith("#")
-    )
+    ranked = context.ranked(case.query)
+    statements = (row for row in ranked if not context.sentences[row].startswith("#"))
     chosen = sorted(islice(statements, EXTRACTED_SENTENCES))
-    return "\n\n".join(context.sentences[at] for at in chosen) or ABSTENTION
+    return "\n\n".join(context.sentences[row] for row in chosen) or ABSTENTION
 
 
 def check_prompt(prompt: str, name: object) -> str:
+    """Return the prompt, provided that it has both placeholders."""
     for placeholder in ("{query}", "{context}"):
         if placeholder not in prompt:
             raise UserError(f"{name} has no {placeholder}. Put it where that text belongs.")

@@ -14,20 +14,22 @@ GOOD = 0.75
 
 
 class Case(msgspec.Struct, omit_defaults=True):
+    """A query with the contexts that were retrieved for it, and later its answer."""
+
     id: str
     query: str
     contexts: list[str]
     answer: str | None = None
-    """None where there is none, which is not the same as an empty one."""
+    """It is None where the answerer gave none, which is not the same as an empty answer."""
 
 
 class Answer(msgspec.Struct, omit_defaults=True):
-    """A committed row."""
+    """An answer as it is committed, or the `problem` that kept the answerer from giving one."""
 
     version: int
     id: str
     key: str
-    """A hash of all that it was made from."""
+    """The key is a hash of all that the answer was made from."""
     answer: str | None = None
     problem: str = ""
 
@@ -44,13 +46,13 @@ class Judgement(msgspec.Struct, omit_defaults=True):
     id: str
     key: str
     scores: dict[str, Score] = {}
-    """By the name of a judged measure."""
+    """The keys are the names of judged measures."""
     abstained: bool = False
     problem: str = ""
     raw: str = ""
 
     def row(self) -> dict[str, Any]:
-        """Return it as it is stored, with each score as a field of its own."""
+        """Return the judgement as it is stored, with each score as a field of its own."""
         fields = msgspec.to_builtins(self)
         scores = fields.pop("scores", {})
         return fields | scores
@@ -64,6 +66,7 @@ class Judgement(msgspec.Struct, omit_defaults=True):
 def refuse_if_many_failed(
     problems: dict[str, str], total: int, what: str, without_model: bool = False
 ) -> None:
+    """Raise an error if too many of `total` calls failed. `problems` says why, by query ID."""
     most = MOST_UNASKED if without_model else MOST_UNSCORED
     if len(problems) > most * total:
         name, problem = next(iter(problems.items()))

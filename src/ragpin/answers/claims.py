@@ -35,14 +35,17 @@ _COURTESY = re.compile(
 
 
 def claims(answer: str) -> list[str]:
-    """Its sentences, without those that only decline or are polite."""
+    """Return the answer's sentences, without those that only decline or are polite."""
     found = []
     for start, end in sentences(answer):
-        parts = [answer[start:end]]
-        if _declines(parts[0]):
-            parts = [part.strip() for part in _GOES_ON.split(parts[0]) if not _declines(part)]
-        parts = [it for it in parts if not _ITEM_NUMBER.fullmatch(it) or it == answer.strip()]
-        found += [it for it in parts if words(it) and not _COURTESY.match(plain_typography(it))]
+        sentence = answer[start:end]
+        parts = [sentence]
+        if _declines(sentence):
+            parts = [part.strip() for part in _GOES_ON.split(sentence) if not _declines(part)]
+        for part in parts:
+            numbers_an_item = _ITEM_NUMBER.fullmatch(part) and part != answer.strip()
+            if words(part) and not numbers_an_item and not _COURTESY.match(plain_typography(part)):
+                found.append(part)
     return found
 
 

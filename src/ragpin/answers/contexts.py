@@ -8,7 +8,10 @@ from ragpin.measures.settings import ContextSettings
 
 
 def contexts_of(run: pa.Table, corpus: Corpus, limits: ContextSettings) -> dict[str, list[str]]:
-    """A hit that is only a document ID stands for the whole document."""
+    """Return each query's texts, within the limits on hits and characters.
+
+    A hit that is only a document ID stands for the whole document.
+    """
     if limits.k and len(run):
         query = run["query_id"].combine_chunks().indices.to_numpy()
         run = run.filter(ranks(query) <= limits.k)

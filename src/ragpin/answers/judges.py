@@ -1,5 +1,6 @@
 """Judging answers: faithfulness claim by claim, and each other measure by its rubric."""
 
+import math
 from functools import cache
 from typing import Annotated, Any
 
@@ -50,11 +51,10 @@ _RATING = record(reason=text(200), score=_SCORE)
 
 
 def judge_identity(settings: ModelSettings) -> str:
-    """Scores compare only where this is the same."""
+    """Return the judge's name. Only scores that were given under one name are comparable."""
     method = INSTRUCTIONS if settings.kind == "llm" else LOCAL_METHOD
-    return (
-        f"{settings.kind}/{settings.model or 'default'}/{digest([settings.identity, method])[:6]}"
-    )
+    version = digest([settings.identity, method])[:6]
+    return f"{settings.kind}/{settings.model or 'default'}/{version}"
 
 
 def judge_all(cases: list[Case], client: Client, stored: list[Judgement]) -> list[Judgement]:
@@ -78,24 +78,25 @@ def _judge(cases: list[Case], client: Client) -> list[Judgement]:
         judged = judge_locally(cases, client.settings.model, client.cache)
         rows = [Judgement(VERSION, "", "", scores) for scores in judged]
     else:
-        rows = list(map(_judgement, cases, client.ask(list(map(_prompt, cases)))))
+        replies = client.ask([_prompt(case) for case in cases])
+        rows = [_judgement(case, reply) for case, reply in zip(cases, replies, strict=True)]
     for case, row in zip(cases, rows, strict=True):
         if not row.problem and not any(map(str.strip, case.contexts)):
             row.scores["faithfulness"] = Score(0, "It states facts, and there was no context.")
     return rows
 
 
-def _numbered(case: Case) -> dict[str, str]:
-    """A very long answer's sentences are taken a few at a time."""
+def _numbered_claims(case: Case) -> dict[str, str]:
+    """Return the claims by field name. A very long answer's are taken a few at a time."""
     found = claims(case.answer or "")
-    size = -(-len(found) // MOST_CLAIMS)
-    groups = (" ".join(found[at : at + size]) for at in range(0, len(found), size))
+    size = math.ceil(len(found) / MOST_CLAIMS)
+    groups = (" ".join(found[start : start + size]) for start in range(0, len(found), size))
     return {f"claim_{number}": claim for number, claim in enumerate(groups, 1)}
 
 
 def _prompt(case: Case) -> Prompt[Any]:
-    """A field for each claim, so that a model can neither skip nor repeat one."""
-    numbered = _numbered(case)
+    """Ask for a field for each claim, so that a model can neither skip nor repeat one."""
+    numbered = _numbered_claims(case)
     schema = record(**dict.fromkeys(numbered, _CLAIM), **dict.fromkeys(RUBRICS, _RATING))
     data = as_data(question=case.query, contexts=case.contexts, answer=numbered)
     return Prompt(INSTRUCTIONS, data, schema, _shape(tuple(numbered)))
@@ -103,20 +104,22 @@ def _prompt(case: Case) -> Prompt[Any]:
 
 @cache
 def _shape(names: tuple[str, ...]) -> type[msgspec.Struct]:
-    """A verdict on a claim that was not sent shows that the judge numbered them its own way."""
-    fields = [*((name, _Claim) for name in names), *((name, _Rating) for name in RUBRICS)]
+    """Return the type of a reply about exactly these claims.
+
+    A verdict on a claim that was not sent shows that the judge numbered them its own way.
+    """
+    fields: list[Any] = [(name, _Claim) for name in names] + [(name, _Rating) for name in RUBRICS]
     return msgspec.defstruct("Judged", fields, forbid_unknown_fields=True)
 
 
 def _judgement(case: Case, reply: Any) -> Judgement:
     if isinstance(reply, Unusable):
         return Judgement(VERSION, "", "", problem=reply.problem, raw=reply.raw[:1000])
-    numbered = _numbered(case)
-    unsupported = [
-        f"“{excerpt(claim, 160)}”: {excerpt(judged.reason, 300)}"
-        for name, claim in numbered.items()
-        if not (judged := getattr(reply, name)).supported
-    ]
+    numbered, unsupported = _numbered_claims(case), []
+    for name, claim in numbered.items():
+        verdict = getattr(reply, name)
+        if not verdict.supported:
+            unsupported.append(f"“{excerpt(claim, 160)}”: {excerpt(verdict.reason, 300)}")
     reason = f"Unsupported: {' '.join(unsupported)}" if unsupported else "Every claim is supported."
     scores = {"faithfulness": Score(round(1 - len(unsupported) / len(numbered), 6), reason)}
     for name in RUBRICS:

@@ -23,9 +23,9 @@ def answer_results(scored: list[Scored]) -> list[QueryResult]:
 
 
 def _answer_result(scored: Scored) -> QueryResult:
-    """Where the answerer failed there are no measures: it is unscored."""
-    case, truth, verdict = scored
-    measures = {} if case.answer is None else answer_measures(case, truth, verdict)
+    """Return a query's result. It has no measures where the answerer failed."""
+    case, truth, judgement = scored
+    measures = {} if case.answer is None else answer_measures(case, truth, judgement)
     expected = {"answer.must_contain": truth.must_contain, "answer.f1": truth.reference}
     return QueryResult(
         case.id,
@@ -37,7 +37,10 @@ def _answer_result(scored: Scored) -> QueryResult:
     )
 
 
-def answer_measures(case: Case, truth: Truth | None, verdict: Judgement | None) -> dict[str, float]:
+def answer_measures(
+    case: Case, truth: Truth | None, judgement: Judgement | None
+) -> dict[str, float]:
+    """Return the measures that this answer defines, given what is known of its query."""
     answer = case.answer or ""
     stated, measures = claims(answer), {}
     if truth and truth.unanswerable:
@@ -48,19 +51,24 @@ def answer_measures(case: Case, truth: Truth | None, verdict: Judgement | None) 
         measures["overlap"] = _overlap(said, stated, case.contexts)
     if truth and truth.must_contain:
         simplified = simplify(answer)
-        measures["must_contain"] = float(all(contains(simplified, it) for it in truth.must_contain))
+        has_all = all(contains(simplified, phrase) for phrase in truth.must_contain)
+        measures["must_contain"] = float(has_all)
     if truth and truth.reference and not truth.unanswerable:
         measures["f1"] = f1(answer, truth.reference)
-    if verdict:
-        measures |= {name: judged.score for name, judged in verdict.scores.items()}
+    if judgement:
+        measures |= {name: judged.score for name, judged in judgement.scores.items()}
     return {f"answer.{name}": value for name, value in measures.items()}
 
 
 def _overlap(said: list[str], stated: list[str], contexts: list[str]) -> float:
-    """The likeliest contexts are read first, and the rest only while words are missing."""
+    """Return the share of the answer's words that the contexts have.
+
+    The likeliest contexts are read first, and the rest only while words are missing.
+    """
     missing = set(said)
     for text in sorted(contexts, key=lambda text: not any(claim[:24] in text for claim in stated)):
-        if not (missing := missing - _vocabulary(text)):
+        missing = missing - _vocabulary(text)
+        if not missing:
             break
     return sum(word not in missing for word in said) / len(said)
 
@@ -71,8 +79,7 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 
 def f1(answer: str, reference: str) -> float:
-    """Over words, without English articles, as for SQuAD."""
-    ours, theirs = (
-        Counter(it for it in words(text) if it not in _ARTICLES) for text in (answer, reference)
-    )
+    """Return the F1 over words, without English articles, as for SQuAD."""
+    ours = Counter(word for word in words(answer) if word not in _ARTICLES)
+    theirs = Counter(word for word in words(reference) if word not in _ARTICLES)
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total()) if ours or theirs else 1.0

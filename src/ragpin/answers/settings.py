@@ -18,7 +18,7 @@ class AnswerSettings(ModelSettings, frozen=True):
 class JudgeSettings(ModelSettings, frozen=True):
     kind: Literal["none", "llm", "local"] = "none"
     min_auc: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.7
-    """The least agreement with people that `ragpin calibrate` accepts."""
+    """`ragpin calibrate` accepts no less agreement with people than this."""
 
     def __post_init__(self) -> None:
         self.check("judge")

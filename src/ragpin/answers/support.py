@@ -20,6 +20,8 @@ _NUMBERING = re.compile(r"^\W*\d{1,2}[.)]\s|\[\d+\]|\b(?:passage|document|step) 
 
 
 class Context:
+    """The sentences of a query's contexts, each with its topic words."""
+
     def __init__(self, passages: list[str]) -> None:
         parts = [part for passage in passages for part in _sentences_of(passage)]
         self.sentences = [sentence for sentence, _ in parts]
@@ -27,46 +29,53 @@ class Context:
         self.frequency = Counter(chain.from_iterable(self.words))
 
     def ranked(self, text: str) -> list[int]:
-        """Its sentences by the words that they share with `text`, rare ones counting most."""
+        """Return the sentences' rows by the words shared with `text`. Rare words count most."""
         wanted = set(topic_words(text))
-        scores = [
-            sum(sorted(self.frequency[it] ** -0.5 for it in wanted & words)) for words in self.words
-        ]
-        return sorted(range(len(scores)), key=lambda at: -scores[at])
+        shared = (wanted & words for words in self.words)
+        # The terms are sorted, since the order of a set would change a sum's last digits.
+        scores = [sum(sorted(self.frequency[word] ** -0.5 for word in words)) for words in shared]
+        return sorted(range(len(scores)), key=lambda row: -scores[row])
 
     def evidence(self, claim: str) -> str:
-        """As much as a small model reads well, in the context's own order."""
+        """Return the closest sentences in their own order, as many as a small model reads well."""
         chosen, room = [], EVIDENCE_CHARS
-        for at in self.ranked(claim):
-            if (room := room - len(self.sentences[at])) < 0:
+        for row in self.ranked(claim):
+            room -= len(self.sentences[row])
+            if room < 0:
                 break
-            chosen.append(at)
-        return " ".join(self.sentences[at] for at in sorted(chosen))
+            chosen.append(row)
+        return " ".join(self.sentences[row] for row in sorted(chosen))
 
     def overlap(self, text: str) -> float:
+        """Return the share of the text's topic words that the context has."""
         words = topic_words(text)
         return sum(word in self.frequency for word in words) / len(words) if words else 1.0
 
-    def foreign_numbers(self, claim: str, query: str) -> list[str]:
-        """Numbers that neither the context nor the question has."""
+    def contradiction(self, claim: str, query: str) -> str:
+        """Say how the claim plainly differs from the context, or return an empty string."""
+        if numbers := self._foreign_numbers(claim, query):
+            return f"{numbers[0]} is not in the context"
+        return "a negation differs from the context" if self._flips_negation(claim) else ""
+
+    def _foreign_numbers(self, claim: str, query: str) -> list[str]:
+        """Return the claim's numbers that neither the context nor the question has."""
         known = {_digits(word) for word in (*self.frequency, *topic_words(query))}
         known |= {str(value) for value, name in enumerate(_SMALL_NUMBERS) if name in self.frequency}
         numbers = [word for word in topic_words(_NUMBERING.sub("", claim)) if word[0].isdigit()]
         return [number for number in numbers if _digits(number) not in known]
 
-    def flips(self, claim: str) -> bool:
-        """Whether it restates sentences, but adds or drops their negation."""
+    def _flips_negation(self, claim: str) -> bool:
+        """Tell whether the claim restates sentences, but adds or drops their negation."""
+        negated = bool(negations(claim))
         words = set(topic_words(claim)) - set(topic_words(" ".join(negations(claim))))
         restated = [
             sentence
             for sentence, own in zip(self.sentences, self.words, strict=True)
             if len(words) >= 2
             and len(words & own) >= RESTATED * len(words)
-            and (negations(claim) or len(words & own) >= RESTATED * len(own))
+            and (negated or len(words & own) >= RESTATED * len(own))
         ]
-        return bool(restated) and all(
-            bool(negations(it)) != bool(negations(claim)) for it in restated
-        )
+        return bool(restated) and all(bool(negations(text)) != negated for text in restated)
 
 
 @lru_cache(maxsize=20_000)  # many queries find the same chunk

@@ -32,7 +32,7 @@ PADDING = "\nRead the whole message."
 
 
 class Estimate(Exception):
-    """What a client that only estimates would have spent on its first batch."""
+    """A client that only estimates raises this, with what its first batch would have cost."""
 
     def __init__(self, calls: int, tokens: int) -> None:
         self.calls, self.tokens = calls, tokens
@@ -54,7 +54,8 @@ class Client:
         self.cache = cache
         self.use = use
         self.unreached = set() if unreached is None else unreached
-        self._absence = ""
+        """The reason is added here when an optional model is out of reach."""
+        self._why_unreached = ""
         self.url = settings.base_url or OPENAI
         self.spent = Counter[str]()
         self._options: dict[str, Any] = {"temperature": 0}
@@ -86,6 +87,7 @@ class Client:
         return Endpoint(url, key, self.settings.timeout, retries_timeouts=True)
 
     def _afford(self, prompts: list[Prompt[T]]) -> None:
+        """Announce the calls that are not cached, or raise an error if they exceed the budget."""
         chars = sum(len(message["content"]) for prompt in prompts for message in prompt.messages)
         tokens = chars // CHARS_PER_TOKEN
         if self.use == "estimated":
@@ -101,10 +103,11 @@ class Client:
         log.info("%s from %s", needs, url)
 
     def _do_without(self, error: Unreachable) -> None:
+        """Go on without a model that is out of reach, unless it is needed."""
         if self.use == "needed":
             raise error
-        self._absence = f"The model of {self.section} was not asked. {error}"
-        self.unreached.add(self._absence)
+        self._why_unreached = f"The model of {self.section} was not asked. {error}"
+        self.unreached.add(self._why_unreached)
 
     def _read(self, prompt: Prompt[T], content: str) -> T:
         value = read_content(content, prompt.shape)
@@ -112,6 +115,7 @@ class Client:
         return value
 
     def _call(self, prompt: Prompt[T]) -> str:
+        """Return the text of the reply, provided that the server read the whole prompt."""
         try:
             body = msgspec.json.decode(self._post(prompt))
         except msgspec.DecodeError:
@@ -136,14 +140,14 @@ class Client:
     def _post(self, prompt: Prompt[T]) -> str:
         from ragpin.calls.http import Refused
 
-        if self._absence:
-            raise Unusable(self._absence)
+        if self._why_unreached:
+            raise Unusable(self._why_unreached)
         options = self._options
         try:
             return self._endpoint.post(self._request(prompt) | options)
         except Unreachable as error:
             self._do_without(error)
-            raise Unusable(self._absence) from None
+            raise Unusable(self._why_unreached) from None
         except TimedOut as error:
             raise self._failure(error) from None
         except Refused as error:

@@ -17,6 +17,7 @@ from ragpin.text.digest import digest
 SERVER_REQUESTS = 4
 
 Batch = Sequence[tuple[str, str]]
+"""A batch holds texts, each after its cache key."""
 
 
 class Embedder:
@@ -26,17 +27,15 @@ class Embedder:
         self.encoder = encoder_for(settings)
 
     def embed(self, texts: list[str]) -> tuple[Vectors, int]:
-        """Unit vectors, and the number of texts that were longer than the model reads."""
+        """Return unit vectors, and the number of texts that were longer than the model reads."""
         settings, encoder = self.settings, self.encoder
         model = digest(
             [settings.base_url, settings.model_name, encoder.revision, settings.max_tokens]
         )
         keys = [model + encoder.method + digest(text) for text in texts]
         stored = self.cache.get(set(keys))
-        missing = list(
-            {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}.items()
-        )
-        batches = batched(missing, encoder.batch_size)
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in stored}
+        batches = batched(list(missing.items()), encoder.batch_size)
         if settings.base_url:  # its key stays on this machine
             work = partial(_encode, encoder)
             computed = run_locally(work, batches, "Embedding batches", workers=SERVER_REQUESTS)
@@ -57,6 +56,7 @@ class Embedder:
 
 
 def _encode_anywhere(model: tuple[EmbeddingSettings, str], batch: Batch) -> dict[str, bytes]:
+    """Encode in any process or on any worker, which loads the model once."""
     settings, revision = model
     if (encoder := _loaded(settings, revision)).revision != revision:
         raise UserError(
@@ -71,7 +71,7 @@ def _loaded(settings: EmbeddingSettings, revision: str) -> Encoder:
 
 
 def _encode(encoder: Encoder, batch: Batch) -> dict[str, bytes]:
-    """Each key's unit vector, followed by whether its text was cut."""
+    """Return each key's unit vector, followed by whether its text was cut."""
     vectors, cut = encoder.encode([text for _, text in batch])
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     rows = np.column_stack([vectors, cut]).astype("<f4")

@@ -23,6 +23,6 @@ class EmbeddingSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True,
 
     @property
     def model_name(self) -> str:
-        """MiniLM goes by several names; this export has its weights as ONNX."""
+        """Return the name to load. Each of MiniLM's names leads to its ONNX export."""
         is_minilm = self.model in (None, MINILM, f"sentence-transformers/{MINILM}")
         return DEFAULT_MODEL if is_minilm and not self.base_url else str(self.model)

@@ -25,13 +25,13 @@ class Encoder(Protocol):
     query_prompt: str
     passage_prompt: str
     method: str
-    """A hash of how the model is run. Vectors that were stored under another are not reused."""
+    """This is a hash of how the model is run. Vectors stored under another are not reused."""
 
     @property
     def revision(self) -> str: ...
 
     def encode(self, texts: list[str]) -> tuple[Vectors, list[bool]]:
-        """The vectors, and whether each text was longer than the model reads."""
+        """Return the vectors, and whether each text was longer than the model reads."""
         ...
 
 
@@ -54,6 +54,7 @@ class OnnxEncoder:
 
     @cached_property
     def revision(self) -> str:
+        """Return the model's commit on the Hub, or a hash of a local folder's files."""
         if not Path(self.settings.model_name).is_dir():
             return self.folder.name
         files = sorted([*self.folder.glob("**/*.onnx*"), *self.folder.glob("**/*.json")])
@@ -87,15 +88,16 @@ class ServerEncoder:
         from ragpin.calls.http import Endpoint
 
         url, key = str(self.settings.base_url), self.settings.api_key_env
-        return Endpoint(f"{url.rstrip('/')}/embeddings", key_name(url, key), 120, True)
+        address = f"{url.rstrip('/')}/embeddings"
+        return Endpoint(address, key_name(url, key), timeout=120, retries_timeouts=True)
 
     def encode(self, texts: list[str]) -> tuple[Vectors, list[bool]]:
         limit = (self.settings.max_tokens or 8192) * CHARS_PER_TOKEN  # servers do not say
         request = {"model": self.settings.model_name, "encoding_format": "float"}
         reply = self._endpoint.post(request | {"input": [text[:limit] for text in texts]})
         try:
-            by_index = {item["index"]: item["embedding"] for item in json.loads(reply)["data"]}
-            vectors = np.array([by_index[at] for at in range(len(texts))], np.float32)
+            by_index = {entry["index"]: entry["embedding"] for entry in json.loads(reply)["data"]}
+            vectors = np.array([by_index[index] for index in range(len(texts))], np.float32)
         except (AttributeError, KeyError, TypeError, ValueError):
             vectors = np.empty(0, np.float32)
         if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():

@@ -6,7 +6,7 @@ from ragpin.errors import UserError, needs_extra
 
 
 def model_folder(name: str, revision: str | None, files: list[str], needed: str) -> Path:
-    """The network is used only when the local cache lacks the `needed` file."""
+    """Return the model's folder. It is downloaded only if the cache lacks the `needed` file."""
     if Path(name).is_dir():
         folder = Path(name)
     else:
@@ -17,7 +17,7 @@ def model_folder(name: str, revision: str | None, files: list[str], needed: str)
 
 
 def cached_folder(name: str, revision: str | None, needed: str) -> Path | None:
-    """Its name is the model's commit."""
+    """Return the model's folder in the local cache, which is named after its commit."""
     with needs_extra("dense"):
         from huggingface_hub import try_to_load_from_cache
     try:

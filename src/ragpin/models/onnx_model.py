@@ -50,7 +50,7 @@ class OnnxModel:
         self.output = self._choose_output()
 
     def embed(self, text: str) -> tuple[Vectors, bool]:
-        """Returns the text's vector, and whether the text was longer than the model reads."""
+        """Return the text's vector, and whether the text was longer than the model reads."""
         tokens = self.tokenizer.encode(text.lower() if self.recipe.lower_case else text)
         vector = self._pooled(self._run(tokens.ids))
         return vector[: self.recipe.dimensions], bool(tokens.overflowing)

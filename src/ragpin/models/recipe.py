@@ -39,7 +39,7 @@ class Recipe(msgspec.Struct, frozen=True):
     """It is empty where neither the model nor the params state any."""
     pooling_is_forced: bool
     other_modules: list[str]
-    """Steps such as Dense, which are run only if the ONNX file includes them."""
+    """These steps, such as Dense, are run only if the ONNX file includes them."""
     dimensions: int | None
     query_prompt: str
     passage_prompt: str
@@ -75,7 +75,7 @@ class _Usage(msgspec.Struct):
 
 
 def read_recipe(folder: Path, settings: EmbeddingSettings) -> Recipe:
-    """Follows the model's own configuration, and refuses one that cannot be followed."""
+    """Follow the model's own configuration, and refuse one that cannot be followed."""
     modules = _read(folder / "modules.json", list[_Module], missing=b"[]")
     paths = {module.type.rpartition(".")[2]: module.path for module in modules}
     transformer = _read(folder / "config.json", _Transformer)
@@ -120,7 +120,7 @@ def _longest(folder: Path, transformer: _Transformer) -> int:
 
 
 def _prompts(usage: _Usage) -> tuple[str, str]:
-    """Returns the prompts for queries and for passages, or else the default one for both."""
+    """Return the prompts for queries and for passages, or else the default one for both."""
     prompts = usage.prompts
     query = prompts.get("query") or ""
     passage = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or ""

@@ -14,7 +14,7 @@ Schema = dict[str, Any]
 
 
 def record(**properties: Schema) -> Schema:
-    """An object as strict mode wants it."""
+    """Return the schema of an object with exactly these fields, as strict mode wants it."""
     return {
         "type": "object",
         "properties": properties,
@@ -24,7 +24,7 @@ def record(**properties: Schema) -> Schema:
 
 
 def text(longest: int) -> Schema:
-    """For short texts only: with a limit in the thousands, llama.cpp fails."""
+    """Return the schema of a short text. With a limit in the thousands, llama.cpp fails."""
     return {"type": "string", "maxLength": longest}
 
 
@@ -34,7 +34,7 @@ class Prompt(Generic[T]):
     data: str
     schema: Schema
     shape: type[T]
-    """Checks the reply here, since some servers ignore the schema."""
+    """The reply is checked against this type, since some servers ignore the schema."""
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -44,7 +44,7 @@ class Prompt(Generic[T]):
 
 
 def as_data(**values: object) -> str:
-    """As JSON, text from a document cannot close its quotes and pass for an instruction."""
+    """Return JSON, in which a document cannot close its quotes and pass for an instruction."""
     return msgspec.json.encode(values).decode()
 
 

@@ -11,7 +11,7 @@ from ragpin.progress import log
 class Paid(Protocol):
     @property
     def problem(self) -> str:
-        """Why the call for this row failed, if it did."""
+        """Say why the call for this row failed, if it did."""
         ...
 
 

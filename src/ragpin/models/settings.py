@@ -34,5 +34,5 @@ class ModelSettings(CallSettings, frozen=True):
 
     @property
     def identity(self) -> list[object]:
-        """What a committed row must have been made with to be reused."""
+        """Return the params that a committed row must have been made with to be reused."""
         return [self.kind, self.model, self.base_url, self.max_tokens]

@@ -19,18 +19,18 @@ _CACHED = ("cache_read_input_tokens", "cache_creation_input_tokens", "prompt_cac
 
 
 def reported(usage: Any, name: str) -> int:
-    """Returns a count, or 0 where the server gave none."""
+    """Return a count, or 0 where the server gave none."""
     count = usage.get(name) if isinstance(usage, dict) else None
     return count if isinstance(count, int) else 0
 
 
 def fills_context(usage: Any) -> bool:
-    """Tells whether the count is that of a cut prompt, which a whole one can have by chance."""
+    """Tell whether the count is that of a cut prompt, which a whole one can have by chance."""
     return reported(usage, "prompt_tokens") in USUAL_CONTEXTS
 
 
 def falls_short(message: str, usage: Any) -> bool:
-    """Tells whether the server read fewer tokens than the message must have."""
+    """Tell whether the server read fewer tokens than the message must have."""
     read = reported(usage, "prompt_tokens")
     if read < SMALLEST_CONTEXT:
         return False

@@ -15,17 +15,17 @@ from ragpin.text.stopwords import STOPWORDS
 from ragpin.text.words import KEYWORD
 
 GENERATOR = "offline/1"
-# In words other than stop words. Each query draws from the tuples, which spreads the difficulty.
+# These count words other than stop words. Each query draws from the tuples, so difficulty varies.
 FEWEST_WORDS = 5
 ANSWER_WORDS = (2, 3, 5, 8, 12)
 SENTENCE_WORDS = (1, 2, 2, 3, 3, 4, 5, 6)
 NEARBY_WORDS = (0, 1, 1, 2)
 TITLE_WORDS = (0, 0, 0, 1)
-# In characters. Within TOPIC_REACH of the answer, a word that recurs counts as the topic's.
+# These count characters. A word that recurs within TOPIC_REACH of the answer tells the topic.
 LONGEST_TITLE, NEARBY_REACH, TOPIC_REACH = 150, 500, 5000
 # English has one of its commonest words within this many characters, on average.
 ENGLISH_SPACING = 300
-# Shares of queries, and of the words that have another ending.
+# The first two are shares of the queries. The last is the share of words that change their ending.
 CONTEXT_FIRST, LOWER_CASE, INFLECTED = 0.3, 0.5, 0.5
 OTHER_ENDING = {"ies": "y", "ing": "ed", "ed": "ing", "s": ""}
 OPENINGS = (
@@ -43,11 +43,11 @@ class Word(NamedTuple):
     text: str
     key: str
     lead: list[str]
-    """The stop words just before it, which give a query the length of a question."""
+    """The stop words just before it give a query the length of a question."""
 
 
 def generate(corpus: Corpus, settings: SynthSettings) -> list[dict[str, Any]]:
-    """Up to `count` queries. Each depends on its own document alone."""
+    """Return up to `settings.count` queries. Each depends on its own document alone."""
     rows: dict[str, dict[str, Any]] = {}
     for passage in by_hash(corpus, settings.seed):
         if len(rows) >= settings.count:
@@ -58,11 +58,16 @@ def generate(corpus: Corpus, settings: SynthSettings) -> list[dict[str, Any]]:
 
 
 def _ask(text: str, passage: Passage) -> dict[str, Any] | None:
-    """A part of a sentence is the answer; words of the rest, of nearby and of the title ask."""
+    """Return a query about the passage, if it has a sentence that is long enough.
+
+    A part of that sentence is the answer. The query is made of other words: from the rest of the
+    sentence, from nearby, and from the title.
+    """
     chance = Random(passage.hash)
     spans = list(sentences(text, passage.start, passage.end))
     chance.shuffle(spans)
-    sentence = next((it for span in spans if len(it := _words(text, *span)) >= FEWEST_WORDS), None)
+    candidates = (_words(text, *span) for span in spans)
+    sentence = next((words for words in candidates if len(words) >= FEWEST_WORDS), None)
     if not sentence:
         return None
     size = min(chance.choice(ANSWER_WORDS), len(sentence) // 2)
@@ -72,15 +77,15 @@ def _ask(text: str, passage: Passage) -> dict[str, Any] | None:
     seen = {word.key for word in answer}
     english = len(_ENGLISH.findall(topic)) * ENGLISH_SPACING > len(topic)
 
-    def luck(key: str) -> int:  # by hash, so that an edit nearby seldom changes the choice
+    def order(key: str) -> int:  # by hash, so that an edit nearby seldom changes the choice
         # With no stop list, the words that recur are grammar, and the long ones tell the topic.
         weight = (topic.count(f" {key}") + 1) ** 2 if english else len(key) ** 4
         return xxh3_64_intdigest(key.encode(), passage.hash) // weight
 
     def pick(words: list[Word], count: int) -> list[Word]:
-        fresh = {it.key: it for it in words if it.key not in seen and not it.key.isdigit()}
+        fresh = {word.key: word for word in words if not (word.key in seen or word.key.isdigit())}
         seen.update(fresh)
-        return sorted(fresh[key] for key in sorted(fresh, key=luck)[:count])
+        return sorted(fresh[key] for key in sorted(fresh, key=order)[:count])
 
     asked, context = pick(sentence, chance.choice(SENTENCE_WORDS)), []
     if not asked:
@@ -90,17 +95,18 @@ def _ask(text: str, passage: Passage) -> dict[str, Any] | None:
     if count := chance.choice(TITLE_WORDS):
         context += pick(_words(text[:LONGEST_TITLE].partition("\n")[0], 0, LONGEST_TITLE), count)
     asked = context + asked if chance.random() < CONTEXT_FIRST else asked + context
-    return query_row(
-        _worded(asked, chance, english), passage.doc_id, text[start:end], start, GENERATOR
-    )
+    query = _worded(asked, chance, english)
+    return query_row(query, passage.doc_id, text[start:end], start, GENERATOR)
 
 
 def _worded(words: list[Word], chance: Random, english: bool) -> str:
-    """A question in English, and keywords in other languages."""
+    """Return a question in English, and keywords in other languages."""
     lower, parts = chance.random() < LOWER_CASE, [chance.choice(OPENINGS)]
-    for at, word in enumerate(words):
+    for position, word in enumerate(words):
         other = _ENDING.sub(lambda ending: OTHER_ENDING[ending[0]], word.text)
-        parts += [*(word.lead if at else ()), other if chance.random() < INFLECTED else word.text]
+        if position:
+            parts += word.lead
+        parts.append(other if chance.random() < INFLECTED else word.text)
     query = " ".join(parts) + "?" if english else " ".join(word.text for word in words)
     return query.lower() if lower else query
 

@@ -27,7 +27,7 @@ class Passage(NamedTuple):
 
 
 def by_hash(corpus: Corpus, seed: int) -> Iterator[Passage]:
-    """Passages from the lowest content hash up, so a new document displaces few of the first.
+    """Yield passages from the lowest content hash up, so a new document displaces few of the first.
 
     A passage that stands twice is left out, as no retriever could tell which copy is meant.
     """
@@ -44,6 +44,7 @@ def by_hash(corpus: Corpus, seed: int) -> Iterator[Passage]:
 
 
 def query_row(query: str, doc_id: str, quote: str, start: int, generator: str) -> dict[str, Any]:
+    """Return a generated query as a row of an eval set."""
     return {
         "id": f"syn-{digest([query, fold(quote)])[:12]}",
         "query": query,
@@ -66,6 +67,6 @@ def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
         opened = first if opened is None else opened
         cut_here = xxh3_64_intdigest(fold(text[first:last]).encode()) % SENTENCES_PER_PASSAGE == 0
         if cut_here or last == end or last - opened > LONGEST:
-            for at in range(opened, last - SHORTEST, 2 * LONGEST):  # a sentence may be endless
-                yield at, min(at + 2 * LONGEST, last)
+            for offset in range(opened, last - SHORTEST, 2 * LONGEST):  # a sentence may be endless
+                yield offset, min(offset + 2 * LONGEST, last)
             opened = None

@@ -76,15 +76,21 @@ _SCHEMA = record(
 def generate(
     corpus: Corpus, settings: SynthSettings, client: Client, stored: list[Row]
 ) -> list[Row]:
-    """The first row also lists the passages that gave nothing, so that a clone need not ask."""
+    """Return about `settings.count` questions, asking the model for as few as possible.
+
+    Stored questions are kept, new passages among the sampled ones are asked about, and then the
+    sample grows if it is too small. The first row also lists the passages that gave nothing, so
+    that a clone need not ask.
+    """
     if not settings.count:
         return []
     writer = _Writer(corpus, settings, client, stored)
     passages = list(by_hash(corpus, settings.seed))
-    passages = [it for it in passages if it.end - it.start >= SHORTEST_PASSAGE] or passages
+    long = [passage for passage in passages if passage.end - passage.start >= SHORTEST_PASSAGE]
+    passages = long or passages
     reach = writer.keep(passages)
     # Passages among those that were sampled before belong to new or edited documents.
-    new = [it for it in passages[:reach] if not writer.has_seen(it)]
+    new = [passage for passage in passages[:reach] if not writer.has_seen(passage)]
     while new and (room := writer.room()) > 0:
         writer.take(new[:room])
         del new[:room]
@@ -93,21 +99,24 @@ def generate(
     if len(writer.rows) < TOP_UP_BELOW * settings.count and (not reach or not writer.gave_up):
         for _ in range(MOST_ROUNDS):
             wanted = math.ceil(max(settings.count - len(writer.rows), 0) / USUAL_PER_PASSAGE)
-            writer.take(passages[reach : (reach := reach + wanted)])
+            writer.take(passages[reach : reach + wanted])
+            reach += wanted
         writer.gave_up = len(writer.rows) < TOP_UP_BELOW * settings.count and reach < len(passages)
     return writer.finish()
 
 
 class _Writer:
+    """Collects the rows of one run, passage by passage."""
+
     def __init__(
         self, corpus: Corpus, settings: SynthSettings, client: Client, stored: list[Row]
     ) -> None:
         self.corpus, self.settings, self.client = corpus, settings, client
-        self.generator = (
-            f"llm/{settings.model}/{digest([settings.identity, settings.seed, INSTRUCTIONS])[:6]}"
-        )
+        version = digest([settings.identity, settings.seed, INSTRUCTIONS])[:6]
+        self.generator = f"llm/{settings.model}/{version}"
         self.stored: dict[str, _Written] = {}
         self.gave_up = False
+        """The model fell short of this count before, so no more passages are tried."""
         self.most = int(TRIM_ABOVE * settings.count) + MOST_PER_PASSAGE
         for row in stored:
             if row.get("generator") == self.generator:
@@ -125,7 +134,7 @@ class _Writer:
         return _key(passage) in self.stored
 
     def room(self) -> int:
-        """For how many more passages, so that the next run has nothing to trim."""
+        """Return how many more passages fit, so that the next run has nothing to trim."""
         failed = sum(why == "failed" for why in self.empty.values())
         return (self.most - len(self.rows)) // MOST_PER_PASSAGE - failed
 
@@ -159,7 +168,7 @@ class _Writer:
     def finish(self) -> list[Row]:
         rows = sorted(self.rows.values(), key=lambda row: row["id"])
         if len(rows) < self.settings.count:
-            why = "".join(f"; {n} {reason}" for reason, n in self.dropped.most_common())
+            why = "".join(f"; {count} {flaw}" for flaw, count in self.dropped.most_common())
             log.warning(
                 "Generated %s of the %s queries wanted%s.", len(rows), self.settings.count, why
             )
@@ -185,30 +194,25 @@ class _Writer:
         ]
 
     def _add(self, passage: Passage, questions: list[_Question]) -> None:
-        source, added = Folded(self._text(passage)), 0
-        for it in questions:
-            name = " ".join(words(it.question))
-            if reason := "duplicates" if name in self.rows else _flaw(it, source):
-                self.dropped[reason] += 1
-            elif (added := added + 1) <= MOST_PER_PASSAGE:
-                start, end = source.find(it.quote)[0]
-                row = query_row(
-                    it.question.strip(),
-                    passage.doc_id,
-                    source.source[start:end],
-                    passage.start + start,
-                    self.generator,
-                )
-                self.rows[name] = row | {
-                    "reference_answer": it.answer.strip(),
-                    "passage": _key(passage),
-                }
-        self.empty.pop(_key(passage), None)
+        source, key, added = Folded(self._text(passage)), _key(passage), 0
+        for asked in questions:
+            name = " ".join(words(asked.question))
+            flaw = "duplicates" if name in self.rows else _flaw(asked, source)
+            if flaw:
+                self.dropped[flaw] += 1
+            elif added < MOST_PER_PASSAGE:
+                added += 1
+                start, end = source.find(asked.quote)[0]
+                query, quote = asked.question.strip(), source.source[start:end]
+                row = query_row(query, passage.doc_id, quote, passage.start + start, self.generator)
+                self.rows[name] = row | {"reference_answer": asked.answer.strip(), "passage": key}
+        self.empty.pop(key, None)
         if not added:
-            self.empty[_key(passage)] = "unusable"
+            self.empty[key] = "unusable"
 
 
 def _flaw(asked: _Question, passage: Folded) -> str | None:
+    """Say why a question is of no use, in words that follow a count, or return None."""
     question = words(asked.question)
     if len(question) < 2 or not asked.answer.strip():
         return "were empty"

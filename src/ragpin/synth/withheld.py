@@ -9,12 +9,18 @@ _BOOKKEEPING = ("empty_passages", "short_of")
 
 
 def withheld_ids(labelled: list[Query], rejected: list[Row]) -> set[str]:
+    """Return the IDs of the generated queries that were moved to the eval set or rejected."""
     origins = (query.source.fields.get("origin") for query in labelled)
-    return {str(it["id"]) for it in (*origins, *rejected) if isinstance(it, dict) and "id" in it}
+    return {
+        str(row["id"]) for row in (*origins, *rejected) if isinstance(row, dict) and "id" in row
+    }
 
 
 def without(rows: list[Row], ids: set[str]) -> list[Row]:
-    """A passage that has lost all its questions is noted as empty, so no model is asked again."""
+    """Return the rows that have none of these IDs. The first keeps the notes about the whole run.
+
+    A passage that has lost all its questions is noted as empty, so no model is asked again.
+    """
     kept = [row for row in rows if row["id"] not in ids]
     if kept and len(kept) < len(rows):
         kept[0] |= {name: rows[0][name] for name in _BOOKKEEPING if name in rows[0]}
