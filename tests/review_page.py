@@ -3,14 +3,16 @@
 import contextlib
 import subprocess
 
+from support import read_jsonl
+
 SELECT = """([words, nth]) => {
   const pieces = [...document.querySelectorAll("[data-start]")]
-    .filter(it => it.textContent.includes(words));
+    .filter(piece => piece.textContent.includes(words));
   const node = pieces[0].firstChild;
-  let at = -1;
-  for (let n = 0; n <= nth; n++) at = node.data.indexOf(words, at + 1);
+  let offset = -1;
+  for (let n = 0; n <= nth; n++) offset = node.data.indexOf(words, offset + 1);
   document.activeElement.blur();
-  getSelection().setBaseAndExtent(node, at + words.length, node, at);
+  getSelection().setBaseAndExtent(node, offset + words.length, node, offset);
 }"""
 
 
@@ -46,3 +48,13 @@ def enter(page, url, queue):
 def ask(page, question):
     page.fill("#query", question)
     press(page, "Enter")
+
+
+def row_of(repo, question):
+    """Return a question's row of the eval set, wherever it was inserted."""
+    (row,) = [row for row in repo.evalset if row["query"] == question]
+    return row
+
+
+def generated_rows(repo):
+    return read_jsonl(repo / "data/build/generated.jsonl")[1:]

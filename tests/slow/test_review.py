@@ -1,10 +1,14 @@
 """The review page in real Chromium, through to the files on disk."""
 
 import json
+import re
+import signal
+import socket
+import subprocess
 
 import pytest
 import requests
-from review_page import SELECT, ask, enter, press, reviewing
+from review_page import SELECT, ask, enter, generated_rows, press, reviewing, row_of
 
 from support import facts, read_jsonl, write_files
 
@@ -18,7 +22,7 @@ def test_one_selection_and_one_key_label_the_right_characters_in_any_script(repo
         "السجلات": "تُحفظ السجلات",
         "echo": "same words",
     }
-    text = "😀 emoji 𠮷 " + " / ".join(f"{it} then {it}" for it in quotes.values())
+    text = "😀 emoji 𠮷 " + " / ".join(f"{quote} then {quote}" for quote in quotes.values())
     text += " echo <img src=x onerror=alert(1)><script>alert(2)</script>"
     write_files(repo / "data/corpus", {"<b>mixed.md": text})
     with reviewing(repo) as url:
@@ -28,7 +32,7 @@ def test_one_selection_and_one_key_label_the_right_characters_in_any_script(repo
             assert page.locator("main img, main script").count() == 0
             page.evaluate(SELECT, [quote, 1])
             assert "on disk" in press(page, "Enter")
-            assert repo.evalset[-1]["evidence"] == [
+            assert row_of(repo, question)["evidence"] == [
                 {"doc_id": "<b>mixed.md", "quote": quote, "start": text.rindex(quote)}
             ]
     assert "migration is pending" not in repo.dvc("repro")
@@ -51,13 +55,14 @@ def test_the_production_queue_the_whole_document_and_undo(repo, page):
         press(page, "Escape", "o", "2")
         page.evaluate(SELECT, ["Far answer", 0])
         press(page, "Enter", "u")
-        first, second = repo.evalset[-2:]
+        first, second = row_of(repo, "zebra"), row_of(repo, "do you sell hardware")
         assert (first["evidence"][0]["grade"], first["tags"], first["reference_answer"]) == (
             2,
             ["road", "safety"],
             "Far",
         )
-        assert second == {"id": "q-002", "query": "do you sell hardware", "unanswerable": True}
+        assert re.fullmatch("q-[0-9a-f]{6,}", second.pop("id"))
+        assert second == {"query": "do you sell hardware", "unanswerable": True}
         press(page, "Control+z", "z")
         assert repo.files() == before
 
@@ -71,8 +76,9 @@ def test_an_editors_change_is_never_overwritten(repo, page):
         press(page, "Enter")
         repo.edit("evals/evalset.jsonl", '"general"', '"second edit"')
         assert "changed meanwhile" in press(page, "Control+z")
-    assert repo.evalset[-1]["evidence"][0]["quote"] == "Page"
-    assert (repo.evalset[0]["tags"], repo.evalset[99]["tags"]) == (["first edit"], ["second edit"])
+    assert row_of(repo, "archive")["evidence"][0]["quote"] == "Page"
+    tags = {row["id"]: row.get("tags") for row in repo.evalset}
+    assert (tags["q0"], tags["q99"]) == (["first edit"], ["second edit"])
 
 
 def test_migration_in_two_tabs(repo, page):
@@ -88,7 +94,7 @@ def test_migration_in_two_tabs(repo, page):
         page.evaluate(SELECT, ["365 days", 0])
         press(page, "Enter", "d")
         assert "No label needs a decision" in page.inner_text("main")
-    quotes = {it["id"]: it["evidence"][0]["quote"] for it in repo.evalset}
+    quotes = {row["id"]: row["evidence"][0]["quote"] for row in repo.evalset}
     assert quotes["q1"].endswith("for 365 days.")
     assert (quotes["q2"], quotes.get("q3")) == ("365 days", None)
     assert len(list((repo / "evals/migrations").iterdir())) == 2
@@ -97,11 +103,9 @@ def test_migration_in_two_tabs(repo, page):
 
 
 def test_a_better_answer_in_a_new_document_becomes_a_label(repo, page):
-    names = [it["query"].split()[3] for it in facts()[1][:2]]
-    write_files(
-        repo / "data/corpus",
-        {f"new{n}.md": f"How long {it} keeps records: a year." for n, it in enumerate(names)},
-    )
+    names = [row["query"].split()[3] for row in facts()[1][:2]]
+    texts = [f"How long {name} keeps records: a year." for name in names]
+    write_files(repo / "data/corpus", {f"new{n}.md": text for n, text in enumerate(texts)})
     repo.dvc("repro")
     assert repo.metrics()["doc"]["mrr@10"] < 1
     with reviewing(repo) as url:
@@ -110,26 +114,26 @@ def test_a_better_answer_in_a_new_document_becomes_a_label(repo, page):
         page.evaluate(SELECT, ["a year", 0])
         press(page, "r", "d")
     first, second = repo.evalset[:2]
-    assert [it["quote"] for it in first["evidence"]] == ["a year"]
-    assert [it.get("grade", 1) for it in second["evidence"]] == [1, 0]
+    assert [piece["quote"] for piece in first["evidence"]] == ["a year"]
+    assert [piece.get("grade", 1) for piece in second["evidence"]] == [1, 0]
     repo.dvc("repro")
     assert "Relabelled (1): q0" in repo.ragpin("gate", expect=None).stdout
 
 
 def test_generated_questions_move_or_go_for_good(repo, page):
-    generated = read_jsonl(repo / "evals/synthetic.jsonl")
+    generated = generated_rows(repo)
     with reviewing(repo) as url:
         enter(page, url, "generated")
         press(page, "a", "e")
         ask(page, "In my own words?")
         press(page, "d")
-    assert [(it["query"], it["origin"]["id"]) for it in repo.evalset[-2:]] == [
-        (generated[0]["query"], generated[0]["id"]),
-        ("In my own words?", generated[1]["id"]),
-    ]
-    assert [it["id"] for it in read_jsonl(repo / "evals/rejected.jsonl")] == [generated[2]["id"]]
+    assert {row["query"]: row["origin"]["id"] for row in repo.evalset if "origin" in row} == {
+        generated[0]["query"]: generated[0]["id"],
+        "In my own words?": generated[1]["id"],
+    }
+    assert [row["id"] for row in read_jsonl(repo / "evals/rejected.jsonl")] == [generated[2]["id"]]
     repo.dvc("repro")
-    assert read_jsonl(repo / "evals/synthetic.jsonl") == generated[3:]
+    assert generated_rows(repo) == generated[3:]
     repo.ragpin("gate")
 
 
@@ -140,11 +144,11 @@ def test_calibration_writes_what_calibrate_reads(repo, page):
         enter(page, url, "calibration")
         press(page, "1", "2", "3", "1")
     rated = read_ratings(repo / "evals/calibration.jsonl")
-    assert [it.human for it in rated] == [
+    assert [answer.human for answer in rated] == [
         {"faithfulness": 1, "relevance": 0.5},
         {"faithfulness": 0, "relevance": 1},
     ]
-    assert all(it.case.contexts for it in rated)
+    assert all(answer.case.contexts for answer in rated)
     assert "Running stage" not in repo.dvc("repro")
 
 
@@ -171,3 +175,26 @@ def test_the_server_answers_only_its_own_page(repo):
         assert requests.get(address, timeout=30).status_code == 403
         assert len(repo.evalset) == 100
         assert post(**ours) == 200
+
+
+def test_the_terminal_shows_the_address_and_no_requests(repo):
+    command = ["ragpin", "review", "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=repo.root, text=True, **pipes) as server:
+        try:
+            assert requests.get(server.stdout.readline().strip(), timeout=30).status_code == 200
+            server.send_signal(signal.SIGINT)
+            stdout, stderr = server.communicate(timeout=30)
+        finally:
+            server.kill()
+    assert (server.returncode, stdout) == (0, "")
+    assert stderr == "Press Ctrl-C to stop. Each decision is saved as you make it.\n"
+
+
+def test_a_port_in_use_is_named(repo):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = repo.ragpin("review", "--no-browser", "--port", port, expect=2)
+    assert f"Port {port} cannot be used" in result.stderr
+    assert "--port" in result.stderr
+    assert result.stdout == ""

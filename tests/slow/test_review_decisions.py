@@ -1,7 +1,7 @@
 """The review page stores what a person saw and meant, and nothing else. In real Chromium."""
 
 import pytest
-from review_page import SELECT, ask, enter, idle, press, reviewing
+from review_page import SELECT, ask, enter, generated_rows, idle, press, reviewing, row_of
 
 from support import facts, read_jsonl, write_files
 
@@ -27,7 +27,7 @@ def displace_evidence(repo):
     """New documents outrank the evidence of q0, q1 and q2."""
     names = [row["query"].split()[3] for row in facts()[1][:3]]
     texts = [f"How long {name} keeps records: a year." for name in names]
-    write_files(repo / "data/corpus", {f"new{at}.md": text for at, text in enumerate(texts)})
+    write_files(repo / "data/corpus", {f"new{n}.md": text for n, text in enumerate(texts)})
     repo.stages()
 
 
@@ -78,10 +78,10 @@ def test_replacing_deletes_only_evidence_that_was_shown(repo, page):
 
 
 def test_a_generated_question_that_changed_meanwhile_is_not_accepted(repo, page):
-    quote = read_jsonl(repo / "evals/synthetic.jsonl")[0]["evidence"][0]["quote"]
+    quote = generated_rows(repo)[0]["evidence"][0]["quote"]
     with reviewing(repo) as url:
         enter(page, url, "generated")
-        repo.edit("evals/synthetic.jsonl", quote, quote[:-3])
+        repo.edit("data/build/generated.jsonl", quote, quote[:-3])
         assert "meanwhile" in press(page, "a")
     assert len(repo.evalset) == 100
 
@@ -172,7 +172,7 @@ def test_undoing_what_was_typed_leaves_the_last_label(repo, page):
         enter(page, url, "label")
         page.fill("#query", "do you sell hardware")
         press(page, "Escape", "u", "x", "Backspace", "Control+z")
-    assert repo.evalset[-1]["query"] == "do you sell hardware"
+    assert row_of(repo, "do you sell hardware")["unanswerable"]
 
 
 def test_a_kept_passage_stays_with_its_question(repo, page):
@@ -185,7 +185,7 @@ def test_a_kept_passage_stays_with_its_question(repo, page):
         ask(page, f"{second} at most")
         page.evaluate(SELECT, ["11 days", 0])
         press(page, "Enter")
-        assert quotes(repo.evalset[-1]) == ["11 days"]
+        assert quotes(row_of(repo, f"{second} at most")) == ["11 days"]
 
         ask(page, f"{first} at most")
         for words in ("Page 0", "archive"):
@@ -194,7 +194,8 @@ def test_a_kept_passage_stays_with_its_question(repo, page):
         press(page, "z")
         page.evaluate(SELECT, ["10 days", 0])
         press(page, "Enter")
-    assert [quotes(row) for row in repo.evalset[100:]] == [["11 days"], ["Page 0", "10 days"]]
+    assert quotes(row_of(repo, f"{first} at most")) == ["Page 0", "10 days"]
+    assert quotes(row_of(repo, f"{second} at most")) == ["11 days"]
 
 
 def test_a_selection_is_not_saved_under_another_question(repo, page):
@@ -248,7 +249,7 @@ def test_new_evidence_survives_editing_the_generated_question(repo, page, how):
         word = page.evaluate("getSelection().toString()")
         press(page, "e") if how == "key" else page.click("text=Generated question")
         ask(page, "In my own words?")
-    assert (repo.evalset[-1]["query"], quotes(repo.evalset[-1])) == ("In my own words?", [word])
+    assert quotes(row_of(repo, "In my own words?")) == [word]
 
 
 @pytest.mark.parametrize("change", ["document", "chunker"])
@@ -276,13 +277,13 @@ def test_a_candidate_that_was_edited_again_is_shown_again(repo, page):
     assert quotes(repo.evalset[1])[0].endswith("366 days.")
 
 
-def test_an_edited_chunker_stops_the_page_from_locking_old_chunks(repo, page):
+def test_an_edited_chunker_is_followed_without_a_restart(repo, page):
     write_files(repo.root, {"split.py": "def split(text):\n    return [text]\n"})
     repo.set(chunk={"kind": "python", "target": "split:split"})
     change_facts(repo, 1)
     with reviewing(repo) as url:
         enter(page, url, "migration")
         repo.edit("split.py", "[text]", "text.splitlines()")
-        before = repo.files()
-        assert "Start ragpin review again" in press(page, "a")
-        assert repo.files() == before
+        repo.ragpin("migrate", expect=1)
+        assert "on disk" in press(page, "a")
+    repo.ragpin("migrate", "--check")

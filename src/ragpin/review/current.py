@@ -34,9 +34,9 @@ class CurrentRunner:
         return Runner(project, self._memo)
 
 
-def _stamps(settings: list[Path], corpus: Path) -> Stamps:
-    """Sizes and times tell that a file has changed without reading it."""
-    names = [str(path) for path in (*settings, corpus) if path.is_file()]
+def _stamps(ignore_files: list[Path], corpus: Path) -> Stamps:
+    """Return each file's size and times, which show a change without reading the file."""
+    names = [str(path) for path in (*ignore_files, corpus) if path.is_file()]
     for folder, subfolders, files in os.walk(corpus):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         names += [f"{folder}/{name}" for name in files]

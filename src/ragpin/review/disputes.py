@@ -18,15 +18,15 @@ from ragpin.project.label_lock import read_lock
 class Dispute(NamedTuple):
     query: Query
     expected: list[Place]
-    """The relevant evidence as the eval set has it now, which a decision may replace."""
+    """This is the relevant evidence as the eval set has it now. A decision may replace it."""
     hit: Place
     rank: int
     loss: float
-    """Summed over the gated measures: the most that this query could give back."""
+    """The query lost this much, summed over the gated measures, and can regain no more."""
 
 
 def disputes(runner: Runner, revision: str | None) -> list[Dispute]:
-    """Those that could change the verdict most come first."""
+    """Return the disputed hits against a revision, those that matter most to the gate first."""
     project = runner.project
     current = runner.load(RETRIEVAL_RESULTS).value
     with base_of(runner, revision) as found_base:
@@ -45,9 +45,9 @@ def disputes(runner: Runner, revision: str | None) -> list[Dispute]:
         if loss := sum(max(then.measures[name] - now.measures[name], 0) for name in gated):
             fallen.append((query, now, round(loss, 3)))
     resolutions = _resolutions(runner, [query for query, _, _ in fallen])
-    found = []
+    disputed = []
     for query, now, loss in fallen:
-        placed = [(own.label, own.place) for own in resolutions[query.id] if own.place]
+        placed = [(found.label, found.place) for found in resolutions[query.id] if found.place]
         expected = [place for label, place in placed if label.grade]
         # A label without a place cannot be shown, and must not be replaced unseen.
         if not expected or len(placed) < len(query.labels):
@@ -55,8 +55,8 @@ def disputes(runner: Runner, revision: str | None) -> list[Dispute]:
         last = max((piece.rank or len(now.hits) for piece in now.expected), default=0)
         for rank, hit in enumerate(now.hits[:last], 1):
             if not any(_touches(hit, place) for _, place in placed):
-                found.append(Dispute(query, expected, hit, rank, loss))
-    return sorted(found, key=lambda dispute: (-dispute.loss / dispute.rank, dispute.query.id))
+                disputed.append(Dispute(query, expected, hit, rank, loss))
+    return sorted(disputed, key=lambda dispute: (-dispute.loss / dispute.rank, dispute.query.id))
 
 
 def _resolutions(runner: Runner, queries: list[Query]) -> dict[str, list[Resolution]]:
@@ -68,7 +68,6 @@ def _resolutions(runner: Runner, queries: list[Query]) -> dict[str, list[Resolut
 
 
 def _touches(hit: Place, label: Place) -> bool:
-    apart = (
-        hit.span and label.span and (hit.span[1] <= label.span[0] or label.span[1] <= hit.span[0])
-    )
-    return hit.doc_id == label.doc_id and not apart
+    if hit.span and label.span and (hit.span[1] <= label.span[0] or label.span[1] <= hit.span[0]):
+        return False
+    return hit.doc_id == label.doc_id

@@ -17,15 +17,17 @@ BLOCK_CHARS = 4000
 LONGEST_HIT = 2400
 
 
-class Excerpt(msgspec.Struct):
+class PassageView(msgspec.Struct):
     doc_id: str
     start: int
     end: int
     blocks: list[list[tuple[int, str, bool]]]
-    """Pieces of text, each with its offset and whether it is marked."""
+    """A block is a list of pieces: an offset, the text, and whether it is marked."""
 
 
 class Selection(msgspec.Struct):
+    """The text that a person selected on the page."""
+
     doc_id: str
     start: int
     end: int
@@ -49,7 +51,8 @@ def label_at(corpus: Corpus, place: Place, grade: int) -> Label:
 
 def passage(
     corpus: Corpus, doc_id: str, span: Span | None = None, marks: Iterable[Span] = ()
-) -> Excerpt:
+) -> PassageView:
+    """Return a span of a document, or all of it, cut at the edges of blocks and marks."""
     if doc_id not in corpus:
         raise UserError(f"There is no document {doc_id!r}.{suggestion(doc_id, corpus)}")
     text, marks = corpus[doc_id], list(marks)
@@ -57,28 +60,29 @@ def passage(
     cuts = [start]
     while end - cuts[-1] > 2 * BLOCK_CHARS:
         earliest = cuts[-1] + BLOCK_CHARS
-        breaks = (text.find(it, earliest, earliest + BLOCK_CHARS) for it in "\n ")
-        cuts.append(next((at + 1 for at in breaks if at != -1), earliest))
+        breaks = (text.find(space, earliest, earliest + BLOCK_CHARS) for space in "\n ")
+        cuts.append(next((offset + 1 for offset in breaks if offset != -1), earliest))
+
+    def piece(left: int, right: int) -> tuple[int, str, bool]:
+        return left, text[left:right], any(mark[0] <= left < mark[1] for mark in marks)
+
     blocks = []
     for first, last in pairwise([*cuts, end]):
-        edges = sorted({first, last, *(at for mark in marks for at in mark if first < at < last)})
-        blocks.append(
-            [(a, text[a:b], any(x <= a < y for x, y in marks)) for a, b in pairwise(edges)]
-        )
-    return Excerpt(doc_id, start, end, blocks)
+        inside = {edge for mark in marks for edge in mark if first < edge < last}
+        blocks.append([piece(*edges) for edges in pairwise(sorted({first, last, *inside}))])
+    return PassageView(doc_id, start, end, blocks)
 
 
-def hit_passage(corpus: Corpus, hit: Place) -> Excerpt:
+def hit_passage(corpus: Corpus, hit: Place) -> PassageView:
     start, end = hit.span or (0, len(corpus[hit.doc_id]))
     return passage(corpus, hit.doc_id, (start, min(end, start + LONGEST_HIT)))
 
 
-def around(corpus: Corpus, place: Place, reach: int = 300) -> Excerpt:
-    """A place, marked, with some text on each side."""
+def around(corpus: Corpus, place: Place, reach: int = 300) -> PassageView:
+    """Return a place, marked, with some text on each side."""
     if place.span is None:
         return hit_passage(corpus, place)
     text, (start, end) = corpus[place.doc_id], place.span
-    first = text.rfind("\n", max(start - 2 * reach, 0), max(start - reach // 2, 0)) + 1 or max(
-        start - reach, 0
-    )
+    line_start = text.rfind("\n", max(start - 2 * reach, 0), max(start - reach // 2, 0)) + 1
+    first = line_start or max(start - reach, 0)
     return passage(corpus, place.doc_id, (first, min(end + reach, len(text))), [place.span])

@@ -4,10 +4,11 @@ Both read the files anew, so what an editor or another tab did meanwhile is kept
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
 
@@ -15,10 +16,11 @@ from ragpin.answers.cases import Case
 from ragpin.answers.claims import abstains
 from ragpin.commands import add
 from ragpin.commands.migrate import Migrator
+from ragpin.corpus.readers import Corpus
 from ragpin.errors import UserError
 from ragpin.formats.jsonl import insert
 from ragpin.formats.records import Record
-from ragpin.labels.evalset import Row, evidence_row
+from ragpin.labels.evalset import Query, Row, evidence_row
 from ragpin.labels.outcomes import Resolution
 from ragpin.measures.names import JUDGED
 from ragpin.pipeline.lookups import keep_generated
@@ -47,6 +49,8 @@ class OutdatedError(UserError):
 
 
 class Decision(msgspec.Struct):
+    """What the page sends when a person decides. Each queue reads the fields that it needs."""
+
     action: Literal["save", "unanswerable", "accept", "replace", "reject"]
     key: str = ""
     query: str = ""
@@ -59,21 +63,27 @@ class Decision(msgspec.Struct):
 
 
 @dataclass
-class Queue(ABC):
+class Queue(ABC, Generic[T]):
+    """A tab of the page, whose items are of type T."""
+
     runner: Runner
     revision: str | None
 
     @abstractmethod
-    def waiting(self) -> dict[str, Any]:
-        """The items, each by a name that stays the same from one request to the next."""
+    def waiting(self) -> dict[str, T]:
+        """Return the items, each under a name that stays the same from one request to the next."""
 
     @abstractmethod
-    def show(self, item: Any) -> dict[str, Any]:
-        """What the page needs of it."""
+    def show(self, item: T, /) -> Row:
+        """Return what the page needs to show an item."""
 
     @abstractmethod
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        """Returns what was done, once it is on disk."""
+        """Write the decision to disk, and return a message that says what was done."""
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.runner[SNAPSHOT].corpus
 
     def listing(self) -> dict[str, Any]:
         waiting = self.waiting()
@@ -84,40 +94,38 @@ class Queue(ABC):
         return {"total": len(waiting), "items": items}
 
     def _as_seen(self, decision: Decision, waiting: dict[str, T]) -> T:
-        """A decision holds only for an item that still waits, and still looks as it did."""
+        """Return the item that was decided, if it still waits and still looks as it did."""
         name, _, seen = decision.key.rpartition(":")
         if name not in waiting or digest(self.show(waiting[name])) != seen:
             raise OutdatedError("That was decided or changed meanwhile, and nothing was written.")
         return waiting[name]
 
     def _add(self, decision: Decision, labels: Row, transaction: Transaction) -> str:
+        question = decision.query.strip()
         for query in self.runner.project.labelled:
-            if query.text.casefold() == decision.query.strip().casefold():
+            if query.text.casefold() == question.casefold():
                 raise UserError(f"That question is in the eval set already, as {query.id}.")
         extras = {"tags": decision.tags, "reference_answer": decision.reference_answer.strip()}
-        row = {
-            "id": add.new_id(self.runner, decision.query),
-            "query": decision.query.strip(),
-        } | labels
+        row = {"id": add.new_id(self.runner, decision.query), "query": question} | labels
         row |= {name: value for name, value in extras.items() if value}
         add.append(self.runner, transaction, [Record("The new query", 0, row)])
         return f"Added {row['id']}"
 
     def _evidence(self, decision: Decision) -> list[Row]:
-        return [
-            evidence_row(it.label(self.runner[SNAPSHOT].corpus, decision.grade))
-            for it in decision.selections
-        ]
+        labels = (selection.label(self.corpus, decision.grade) for selection in decision.selections)
+        return [evidence_row(label) for label in labels]
 
 
-class Label(Queue):
+class LabelQueue(Queue[Row]):
+    """Production queries that the eval set lacks. A person may also type a question."""
+
     def waiting(self) -> dict[str, Row]:
         known = {tuple(words(query.text)) for query in self.runner.project.labelled}
         rows = read_kept(Watch.of(self.runner.project).queue, dict)
         return {row["query"]: row for row in rows if tuple(words(row["query"])) not in known}
 
-    def show(self, item: Row) -> Row:
-        return item
+    def show(self, row: Row) -> Row:
+        return row
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
         if decision.action == "unanswerable":
@@ -127,38 +135,37 @@ class Label(Queue):
         return self._add(decision, {"evidence": self._evidence(decision)}, transaction)
 
 
-class Migration(Queue):
+class MigrationQueue(Queue[Resolution]):
+    """Labels whose text was edited or deleted."""
+
     def waiting(self) -> dict[str, Resolution]:
         reading = Transaction(self.runner.project, read_only=True)
         return Migrator(self.runner, reading).questions
 
-    def show(self, item: Resolution) -> Row:
-        assert item.query
-        runner, old = self.runner, item.anchor.surroundings if item.anchor else None
-        options = [option(resolver_of(runner), item, place) for place in item.finding.places]
+    def show(self, resolution: Resolution) -> Row:
+        assert resolution.query
+        label, finding, resolver = resolution.label, resolution.finding, resolver_of(self.runner)
+        old = resolution.anchor.surroundings if resolution.anchor else None
+        options = [option(resolver, resolution, place) for place in finding.places]
         return {
-            "id": item.query_id,
-            "query": item.query.text,
-            "outcome": item.finding.outcome,
-            "reason": item.finding.reason,
-            "doc_id": item.label.doc_id,
-            "quote": item.label.quote,
-            "grade": item.label.grade,
-            "old": [old.prefix if old else "", old_sentence(item), old.suffix if old else ""],
+            "id": resolution.query_id,
+            "query": resolution.query.text,
+            "outcome": finding.outcome,
+            "reason": finding.reason,
+            "doc_id": label.doc_id,
+            "quote": label.quote,
+            "grade": label.grade,
+            "old": [old.prefix if old else "", old_sentence(resolution), old.suffix if old else ""],
             "options": [
-                {
-                    "passage": around(runner[SNAPSHOT].corpus, it.place),
-                    "diff": it.diff,
-                    "alerts": it.alerts,
-                }
-                for it in options
+                {"passage": around(self.corpus, new.place), "diff": new.diff, "alerts": new.alerts}
+                for new in options
             ],
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
         migrator = Migrator(self.runner, transaction)
         question = self._as_seen(decision, migrator.questions)
-        places = [it.place(self.runner[SNAPSHOT].corpus) for it in decision.selections]
+        places = [selection.place(self.corpus) for selection in decision.selections]
         places = places or question.finding.places[decision.candidate :]
         if decision.action != "reject" and not places:
             raise UserError("There is no candidate. Select the right text, or drop the label.")
@@ -167,90 +174,90 @@ class Migration(Queue):
         return f"{done} the label of {question.query_id}"
 
 
-class Disputed(Queue):
+class DisputedQueue(Queue[Dispute]):
+    """Unjudged hits that displaced a query's evidence."""
+
     def waiting(self) -> dict[str, Dispute]:
         found = disputes(self.runner, self.revision)
         return {digest([dispute.query.id, dispute.hit]): dispute for dispute in found}
 
-    def show(self, item: Dispute) -> Row:
-        corpus = self.runner[SNAPSHOT].corpus
+    def show(self, dispute: Dispute) -> Row:
         return {
-            "id": item.query.id,
-            "query": item.query.text,
-            "rank": item.rank,
-            "loss": item.loss,
-            "expected": [around(corpus, place, 120) for place in item.expected],
-            "passage": hit_passage(corpus, item.hit),
+            "id": dispute.query.id,
+            "query": dispute.query.text,
+            "rank": dispute.rank,
+            "loss": dispute.loss,
+            "expected": [around(self.corpus, place, 120) for place in dispute.expected],
+            "passage": hit_passage(self.corpus, dispute.hit),
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, corpus = self._as_seen(decision, self.waiting()), self.runner[SNAPSHOT].corpus
-        relevant = [label for label in item.query.labels if label.grade]
-        grade = 0 if decision.action == "reject" else max(label.grade for label in relevant)
-        new = [it.label(corpus, grade) for it in decision.selections if grade] or [
-            label_at(corpus, item.hit, grade)
-        ]
-        kept = [
-            it for it in item.query.labels if decision.action != "replace" or it not in relevant
-        ]
-        add.extend(self.runner, transaction, item.query, kept + new)
-        return f"Marked as {'relevant' if grade else 'not relevant'} to {item.query.id}"
+        dispute = self._as_seen(decision, self.waiting())
+        query, kept = dispute.query, dispute.query.labels
+        grade = 0 if decision.action == "reject" else max(label.grade for label in query.labels)
+        new = [label_at(self.corpus, dispute.hit, grade)]
+        if grade and decision.selections:
+            new = [selection.label(self.corpus, grade) for selection in decision.selections]
+        if decision.action == "replace":
+            kept = [label for label in query.labels if not label.grade]
+        add.extend(self.runner, transaction, query, kept + new)
+        return f"Marked as {'relevant' if grade else 'not relevant'} to {query.id}"
 
 
-class Generated(Queue):
-    def waiting(self) -> dict[str, Any]:
-        runner = self.runner
-        done = withheld_ids(runner.project.labelled, read_kept(runner.project.rejected, dict))
-        return {it.id: it for it in keep_generated(runner) if it.id not in done}
+class GeneratedQueue(Queue[Query]):
+    """Generated queries, to be moved into the eval set or rejected."""
 
-    def show(self, item: Any) -> Row:
-        places = (resolver_of(self.runner).locate(label).place for label in item.labels)
-        passages = [around(self.runner[SNAPSHOT].corpus, place) for place in places if place]
+    def waiting(self) -> dict[str, Query]:
+        project = self.runner.project
+        done = withheld_ids(project.labelled, read_kept(project.rejected, dict))
+        return {query.id: query for query in keep_generated(self.runner) if query.id not in done}
+
+    def show(self, query: Query) -> Row:
+        places = (resolver_of(self.runner).locate(label).place for label in query.labels)
         return {
-            "query": item.text,
-            "reference_answer": item.reference_answer or "",
-            "passages": passages,
+            "query": query.text,
+            "reference_answer": query.reference_answer or "",
+            "passages": [around(self.corpus, place) for place in places if place],
         }
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, path = self._as_seen(decision, self.waiting()), self.runner.project.rejected
-        origin = {"id": item.id, "generator": item.source.fields.get("generator")}
+        query, path = self._as_seen(decision, self.waiting()), self.runner.project.rejected
+        origin = {"id": query.id, "generator": query.source.fields.get("generator")}
         if decision.action == "reject":
-            row = origin | {"query": item.text}
-            transaction.commit({path: insert(transaction.read(path) or b"", [row], item.id)})
+            row = origin | {"query": query.text}
+            transaction.commit({path: insert(transaction.read(path) or b"", [row], query.id)})
             return "Rejected"
-        evidence = self._evidence(decision) or item.source.fields["evidence"]
+        evidence = self._evidence(decision) or query.source.fields["evidence"]
         return self._add(decision, {"evidence": evidence, "origin": origin}, transaction)
 
 
-class Calibration(Queue):
-    """The judge's scores never reach the page, nor do they choose the sample."""
+class CalibrationQueue(Queue[Case]):
+    """Answers for a person to score. The judge's scores neither show nor choose the sample."""
 
     def waiting(self) -> dict[str, Case]:
-        project = self.runner.project
         cases = []
         with suppress(UserError):  # no answers have been made yet
             cases = self.runner.load(CASES).value.cases
-        done = {
-            digest([it.get("query"), it.get("answer")]) for it in read_kept(project.ratings, dict)
-        }
+        rated = read_kept(self.runner.project.ratings, dict)
+        done = {digest([row.get("query"), row.get("answer")]) for row in rated}
         keyed = {digest([case.query, case.answer]): case for case in cases if case.answer}
-        return {
-            key: keyed[key]
-            for key in sorted(keyed.keys() - done)
-            if not abstains(keyed[key].answer or "")
-        }
+        unrated = sorted(keyed.keys() - done)
+        return {key: keyed[key] for key in unrated if not abstains(keyed[key].answer or "")}
 
-    def show(self, item: Case) -> Row:
-        return msgspec.to_builtins(item) | {"questions": list(JUDGED.items())}
+    def show(self, case: Case) -> Row:
+        return msgspec.to_builtins(case) | {"questions": list(JUDGED.items())}
 
     def decide(self, decision: Decision, transaction: Transaction) -> str:
-        item, path = self._as_seen(decision, self.waiting()), self.runner.project.ratings
-        row = msgspec.to_builtins(item) | {name: decision.ratings.get(name) for name in JUDGED}
+        case, path = self._as_seen(decision, self.waiting()), self.runner.project.ratings
+        row = msgspec.to_builtins(case) | {name: decision.ratings.get(name) for name in JUDGED}
         transaction.commit({path: insert(transaction.read(path) or b"", [row], decision.key)})
-        return f"Scored the answer to {item.id}"
+        return f"Scored the answer to {case.id}"
 
 
-QUEUES = {
-    kind.__name__.lower(): kind for kind in (Label, Migration, Disputed, Generated, Calibration)
+QUEUES: dict[str, Callable[[Runner, str | None], Queue[Any]]] = {
+    "label": LabelQueue,
+    "migration": MigrationQueue,
+    "disputed": DisputedQueue,
+    "generated": GeneratedQueue,
+    "calibration": CalibrationQueue,
 }

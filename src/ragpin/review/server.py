@@ -1,13 +1,16 @@
 """The page's server: on loopback, behind a token, and for its own page alone."""
 
+import logging
+import os
 import secrets
+import socket
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
-import waitress
 from flask import Flask, Response, abort, request
+from werkzeug.serving import make_server
 
 from ragpin.errors import UserError
 from ragpin.pipeline.stages.snapshot import SNAPSHOT
@@ -23,19 +26,27 @@ LARGEST_REQUEST = 20_000_000
 def serve(
     project: Project, revision: str | None, port: int, announce: Callable[[str], None]
 ) -> None:
+    """Pass the page's address to `announce`, and serve it until Ctrl-C."""
     session, token, turn = Session(project, revision), secrets.token_urlsafe(24), threading.Lock()
     session.runner.get().made(SNAPSHOT)  # bad input is reported before there is a page
-    server = waitress.create_server(
-        _application(session, token, turn), host=HOST, port=port, threads=8
-    )
+    try:  # werkzeug would exit with 1 if it could not open the port itself
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        why = os.strerror(error.errno or 0)
+        raise UserError(f"Port {port} cannot be used: {why}. Give another --port.") from None
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # or it logs each request
+    app = _application(session, token, turn)
+    with listener:  # the server takes a copy
+        server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
 
     def warm_up() -> None:
         with turn:
             session.warm_up()
 
-    announce(f"http://{HOST}:{server.effective_port}/?token={token}")
+    announce(f"http://{HOST}:{server.port}/?token={token}")
     threading.Thread(target=warm_up, daemon=True).start()
-    server.run()
+    server.serve_forever()
+    turn.acquire(timeout=5)  # after Ctrl-C, a decision that is being saved may finish
 
 
 def _application(session: Session, token: str, turn: threading.Lock) -> Flask:
@@ -56,15 +67,11 @@ def _application(session: Session, token: str, turn: threading.Lock) -> Flask:
     def guard() -> None:
         """Another site can aim a browser at this port, or point its own name at this address."""
         port, host = request.environ["SERVER_PORT"], request.headers.get("Host")
-        given = (
-            request.args.get("token", "")
-            if request.path == "/"
-            else request.headers.get("X-Token", "")
-        )
+        given = request.args.get("token") if request.path == "/" else request.headers.get("X-Token")
         if (
             host not in (f"{HOST}:{port}", f"localhost:{port}")
             or request.headers.get("Origin", f"http://{host}") != f"http://{host}"
-            or not secrets.compare_digest(given.encode(), token.encode())
+            or not secrets.compare_digest((given or "").encode(), token.encode())
         ):
             abort(403)
 
@@ -74,13 +81,9 @@ def _application(session: Session, token: str, turn: threading.Lock) -> Flask:
             f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
             "connect-src 'self'; img-src data:; frame-ancestors 'none'"
         )
-        response.headers.update(
-            {
-                "Cache-Control": "no-store",
-                "Referrer-Policy": "same-origin",
-                "X-Content-Type-Options": "nosniff",
-            }
-        )
+        response.headers["Cache-Control"] = "no-store"
+        response.headers["Referrer-Policy"] = "same-origin"
+        response.headers["X-Content-Type-Options"] = "nosniff"
         return response
 
     @app.get("/")

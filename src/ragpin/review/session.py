@@ -15,7 +15,7 @@ from ragpin.pipeline.stages.snapshot import SNAPSHOT
 from ragpin.project.layout import Project
 from ragpin.project.transaction import Transaction, writing
 from ragpin.review.current import CurrentRunner
-from ragpin.review.passages import Excerpt, hit_passage, passage
+from ragpin.review.passages import PassageView, hit_passage, passage
 from ragpin.review.queues import QUEUES, Decision
 
 HITS_EACH = 8
@@ -28,9 +28,10 @@ class Session:
         self.runner = CurrentRunner(project.root)
         self._lexical_memo: Memo = {}
         self.done: list[Transaction | None] = []
+        """Each decision is here under its number, until it is undone."""
 
     def warm_up(self) -> None:
-        """Does what the first search and the first save would otherwise wait for."""
+        """Do what the first search and the first save would otherwise wait for."""
         with suppress(UserError):  # the request that needs it will report it
             runner = self.runner.get()
             resolver_of(runner).sketches.lock(next(iter(runner[SNAPSHOT].corpus)))
@@ -48,21 +49,21 @@ class Session:
         return {"message": message, "undo": len(self.done) - 1}
 
     def undo(self, number: int) -> dict[str, Any]:
-        if not 0 <= number < len(self.done) or (transaction := self.done[number]) is None:
+        transaction = self.done[number] if 0 <= number < len(self.done) else None
+        if transaction is None:
             raise UserError("There is nothing to undo.")
         transaction.undo()
         self.done[number] = None
         return {"message": "Undone"}
 
     def search(self, query: str) -> dict[str, Any]:
-        """Hits of the configured retriever and of BM25 in turns, so labels favour neither."""
+        """Return hits of the configured retriever and BM25 in turns, so labels favour neither."""
         runner = self.runner.get()
         params = runner.project.params
         asked, runs, problem = {"search": query}, {}, ""
-        if params.retriever.kind != "builtin" or params.index.kind != "bm25":
-            name = (
-                params.index.kind if params.retriever.kind == "builtin" else params.retriever.kind
-            )
+        is_builtin = params.retriever.kind == "builtin"
+        name: str = params.index.kind if is_builtin else params.retriever.kind
+        if name != "bm25":
             try:
                 runs[name] = retrieve.search(runner, asked, HITS_EACH)
             except UserError as error:
@@ -70,18 +71,17 @@ class Session:
         runs["bm25"] = retrieve.search(self._lexical(runner), asked, HITS_EACH)
         pooled: dict[Place, list[str]] = {}
         for hits in zip_longest(*(run.to_pylist() for run in runs.values())):
-            for name, hit in zip(runs, hits, strict=True):
+            for finder, hit in zip(runs, hits, strict=True):
                 if hit:
-                    pooled.setdefault(Place(hit["doc_id"], hit["start"], hit["end"]), []).append(
-                        name
-                    )
-        hits_found = [
-            {"passage": hit_passage(runner[SNAPSHOT].corpus, it), "found_by": by}
-            for it, by in pooled.items()
+                    place = Place(hit["doc_id"], hit["start"], hit["end"])
+                    pooled.setdefault(place, []).append(finder)
+        shown = [
+            {"passage": hit_passage(runner[SNAPSHOT].corpus, place), "found_by": finders}
+            for place, finders in pooled.items()
         ]
-        return {"hits": hits_found, "problem": problem}
+        return {"hits": shown, "problem": problem}
 
-    def document(self, doc_id: str, start: int, end: int) -> Excerpt:
+    def document(self, doc_id: str, start: int, end: int) -> PassageView:
         return passage(self.runner.get()[SNAPSHOT].corpus, doc_id, marks=[(start, end)])
 
     def _lexical(self, runner: Runner) -> Runner:

@@ -1,13 +1,17 @@
-// Each queue gives the content for an item, and its actions as [key, name, function].
-// It may give `takeBack`, which undoes a step that is not saved yet and tells whether there was one.
+// Each queue has a function that returns the `content` for an item, and its `actions` as
+// [key, name, function]; an action without a name has no button. It may also return `shown`, which
+// runs once the content is on the page, and `takeBack`, which undoes a step that is not saved yet
+// and tells whether there was one.
+
+const GRADES = ["1", "2", "3"];
 
 const question = (item, ...notes) => h(".card", h(".head.soft", item.id, notes), h("h1", h("bdi", item.query)));
-const tags = () => valueOf("tags").split(",").map(it => it.trim()).filter(Boolean);
+const tags = () => valueOf("tags").split(",").map(tag => tag.trim()).filter(Boolean);
 
 function label(item) {
   const hits = h("", empty("Type a question", "Then select the text that answers it, and press Enter."));
   const keptView = h("");
-  const grade = Object.assign(h("select", ["1", "2", "3"].map(it => h("option", it))), { id: "grade" });
+  const grade = Object.assign(h("select", GRADES.map(value => h("option", value))), { id: "grade" });
   const asked = field("query", item ? "Question, from production" : "Question", item?.query, ".wide");
   const input = asked.lastChild;
   // A passage belongs to the question that it was kept for, and returns with that question.
@@ -19,8 +23,9 @@ function label(item) {
     if (!input.value.trim()) return;
     say("Searching…");
     const found = await api(`search?${new URLSearchParams({ query: input.value })}`);
-    const cards = found.hits.map(hit => passageCard(hit.passage, hit.found_by.map(it => h("span.chip", it))));
-    hits.replaceChildren(...cards.length ? cards : [empty("Nothing matches", "Open a document by its name, or mark the question unanswerable.")], byName(hits));
+    const cards = found.hits.map(hit => passageCard(hit.passage, hit.found_by.map(retriever => h("span.chip", retriever))));
+    if (!cards.length) cards.push(empty("Nothing matches", "Open a document by its name, or mark the question unanswerable."));
+    hits.replaceChildren(...cards, documentField(hits));
     focusCard(0);
     if (found.problem) say(found.problem, "warning");
     else say(document.activeElement === input ? "Select the text that answers it. For the other keys, press Escape first." : "");
@@ -45,14 +50,15 @@ function label(item) {
     actions: [
       ["Enter", "Save selection", () => save("save")], ["e", "Keep and select more", keep],
       ["u", "Unanswerable", () => save("unanswerable")], ["/", "Question", () => input.select()],
-      ...["1", "2", "3"].map(it => [it, "", () => { grade.value = it; }]),
+      ...GRADES.map(value => [value, "", () => { grade.value = value; }]),
     ],
     takeBack,
     shown: () => item ? search() : input.focus(),
   };
 }
 
-function byName(list, name = "") {
+// Returns a field that opens the named document at the top of a list of passages.
+function documentField(list, name = "") {
   const element = field("document", "Open another document by its name", name);
   element.lastChild.onEnter = async () => {
     list.prepend(passageCard(await api(`document?${new URLSearchParams({ id: valueOf("document") })}`)));
@@ -67,13 +73,13 @@ function migration(item) {
   const old = h(".card", h(".head.soft", h("span.chip", "before"), h("b", item.doc_id), item.grade === 0 && h("span.chip.bad", "judged not relevant")),
     h(".text", h("span.soft", before && `…${before} `), sentence || "The whole document", h("span.soft", after && ` ${after}…`)),
     item.quote && h("blockquote", h("mark", item.quote)));
-  const options = h("", item.options.map((option, at) => {
-    const card = passageCard(option.passage, h("span.chip", `candidate ${at + 1}`), option.alerts.map(it => h("span.chip.bad", it)));
+  const options = h("", item.options.map((option, candidate) => {
+    const card = passageCard(option.passage, h("span.chip", `candidate ${candidate + 1}`), option.alerts.map(alert => h("span.chip.bad", alert)));
     const diff = option.diff.map(([kind, text]) => h({ removed: "del", added: "ins" }[kind] || "span", text));
     if (diff.length) card.firstChild.after(h("blockquote", diff));
-    return Object.assign(card, { candidate: at });
+    return Object.assign(card, { candidate });
   }));
-  options.append(byName(options, item.doc_id));
+  options.append(documentField(options, item.doc_id));
   const accept = candidate => decide({ action: "accept", candidate });
   const useSelection = () => selected().length ? decide({ action: "accept", selections: selected() }) : say("Select the right text first.", "warning");
   function acceptWhatIsMarked() {
@@ -85,7 +91,7 @@ function migration(item) {
     content: [question(item, h("span.chip.bad", item.outcome), item.reason), meaning, h(".columns", h("", old), options)],
     actions: [
       ...item.options.length ? [["a", item.grade === 0 ? "Accept as not relevant" : "Accept", acceptWhatIsMarked]] : [],
-      ...item.options.map((_, at) => [`${at + 1}`, at ? `Candidate ${at + 1}` : "", () => accept(at)]),
+      ...item.options.map((_, index) => [`${index + 1}`, index ? `Candidate ${index + 1}` : "", () => accept(index)]),
       ["Enter", "Use selection", useSelection],
       ["d", "Drop", () => decide({ action: "reject" })],
     ],
@@ -97,7 +103,7 @@ function disputed(item) {
   return {
     content: [
       question(item, h("span.chip.bad", `lost ${item.loss} over the gated measures`), "Does the hit answer it? Select the part that does, or judge it whole."),
-      h(".columns", h("", passageCard(item.passage, h("span.chip", `unjudged, rank ${item.rank}`))), h("", item.expected.map(it => passageCard(it, h("span.chip", "the evidence"))))),
+      h(".columns", h("", passageCard(item.passage, h("span.chip", `unjudged, rank ${item.rank}`))), h("", item.expected.map(passage => passageCard(passage, h("span.chip", "the evidence"))))),
     ],
     actions: [
       ["a", "Relevant too", () => judge("accept")], ["r", "Replaces the evidence", () => judge("replace")],
@@ -112,7 +118,7 @@ function generated(item) {
   asked.lastChild.onEnter = accept;
   return {
     content: [h(".card", h(".fields", asked, field("reference", "Reference answer", item.reference_answer), field("tags", "Tags, with commas"))),
-      item.passages.map(it => passageCard(it, h("span.chip", "its evidence; select other text to change it")))],
+      item.passages.map(passage => passageCard(passage, h("span.chip", "its evidence; select other text to change it")))],
     actions: [["a", "Accept", accept], ["e", "Edit", () => asked.lastChild.focus()], ["d", "Reject", () => decide({ action: "reject" })]],
   };
 }
@@ -137,12 +143,13 @@ function calibration(item) {
   return {
     content: [question(item), h(".columns",
       h("", h(".card", prompt, h(".text", item.answer))),
-      h("", item.contexts.length ? item.contexts.map((it, at) => h(".card", h(".head.soft", `Context ${at + 1}`), h(".text", it))) : empty("No context", "The retriever found nothing.")))],
+      h("", item.contexts.length ? item.contexts.map((text, index) => h(".card", h(".head.soft", `Context ${index + 1}`), h(".text", text))) : empty("No context", "The retriever found nothing.")))],
     actions: [["1", "Yes", () => rate(1)], ["2", "In part", () => rate(0.5)], ["3", "No", () => rate(0)]],
     takeBack,
   };
 }
 
+// After its function, a queue has the title and the hint that show when nothing waits.
 const QUEUES = {
   label: [label],
   migration: [migration, "No label needs a decision", "Labels come here when the text that they quote is edited or deleted."],

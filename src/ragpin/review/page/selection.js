@@ -30,13 +30,17 @@ document.addEventListener("mousedown", event => {
 // The browser counts UTF-16 units, and the corpus code points.
 const codePoints = text => [...text].length;
 
+// Returns the selection as the server takes it, in a list that is empty if nothing is selected.
 function selected() {
   rememberSelection();
   const range = chosen;
   if (!range || range.collapsed) return [];
   const parts = piecesIn(range).map(piece => {
     const node = piece.firstChild;
-    const edge = (container, offset, otherwise) => container === node ? offset : container === piece ? offset && node.length : otherwise;
+    const edge = (container, offset, otherwise) => {
+      if (container === piece) return offset ? node.length : 0; // the offset counts nodes here
+      return container === node ? offset : otherwise;
+    };
     const from = edge(range.startContainer, range.startOffset, 0);
     const text = node.data.slice(from, edge(range.endContainer, range.endOffset, node.length));
     return { within: piece.closest("[data-doc]"), text, start: +piece.dataset.start + codePoints(node.data.slice(0, from)) };

@@ -73,22 +73,24 @@ function highlightCard(card) {
   view.querySelectorAll(".passage").forEach(other => other.classList.toggle("current", other === card));
 }
 
-function focusCard(at) {
+function focusCard(index) {
   const cards = [...view.querySelectorAll(".passage")];
-  const card = cards[Math.max(0, Math.min(at, cards.length - 1))];
+  const card = cards[Math.max(0, Math.min(index, cards.length - 1))];
   highlightCard(card);
-  if (at) card?.scrollIntoView({ block: "nearest" });
+  if (index) card?.scrollIntoView({ block: "nearest" });
 }
-const currentCard = () => [...view.querySelectorAll(".passage")].findIndex(it => it.matches(".current"));
+const currentCard = () => [...view.querySelectorAll(".passage")].findIndex(card => card.matches(".current"));
 
 async function show(queue, position = 0) {
-  const [render, ...nothing] = QUEUES[queue];
+  const [render, ...whenEmpty] = QUEUES[queue];
   const listing = await api(queue).catch(error => ({ total: 0, items: [], problem: error.message }));
   position = listing.items.length ? position % listing.items.length : 0;
   const item = listing.items[position];
   Object.assign(state, { queue, position, item });
   state.totals[queue] = listing.total;
-  const page = listing.problem ? { content: empty("This queue cannot be shown", listing.problem) } : item || !nothing.length ? render(item) : { content: empty(...nothing) };
+  let page;
+  if (listing.problem) page = { content: empty("This queue cannot be shown", listing.problem) };
+  else page = !item && whenEmpty.length ? { content: empty(...whenEmpty) } : render(item);
   const names = Object.keys(QUEUES);
   const turn = step => show(names.at((names.indexOf(queue) + step) % names.length));
   const actions = [
@@ -117,8 +119,10 @@ async function show(queue, position = 0) {
 
 document.addEventListener("keydown", event => {
   const { key, target } = event;
-  const undoing = key === "z" && (event.ctrlKey || event.metaKey) && !target.edited;
-  if (event.isComposing || event.repeat || (!undoing && (event.ctrlKey || event.metaKey) && !event.altKey)) return;
+  const control = event.ctrlKey || event.metaKey;
+  const undoing = key === "z" && control && !target.edited;
+  const forBrowser = control && !undoing && !event.altKey; // AltGr arrives as Ctrl with Alt
+  if (event.isComposing || event.repeat || forBrowser) return;
   let run = state.keys[key];
   if (target.matches("input") && !undoing) {
     if (key === "Escape") target.blur();

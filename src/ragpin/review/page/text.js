@@ -1,10 +1,12 @@
 // Showing text. It only ever enters the page as text nodes.
 
+// Makes an element: h("span.chip.bad", "text"). The tag is div by default, and a child that is false,
+// null or empty is left out.
 function h(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
   const element = document.createElement(tag || "div");
   element.classList.add(...classes);
-  element.append(...children.flat(Infinity).filter(it => it || it === 0));
+  element.append(...children.flat(Infinity).filter(child => child || child === 0));
   return element;
 }
 
@@ -34,7 +36,7 @@ function textOf(passage) {
   return element;
 }
 
-// A passage that can be opened, in place, into its whole document.
+// Returns the card of a passage, which can be opened in place into its whole document.
 function passageCard(passage, ...notes) {
   const open = async () => {
     const asked = new URLSearchParams({ id: passage.doc_id, start: passage.start, end: passage.end });
