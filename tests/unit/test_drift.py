@@ -4,14 +4,16 @@ from datetime import date, timedelta
 import pytest
 
 from benchmarks import drift_power, held_out_topics
+from ragpin.monitor.logs import Tally, sample
+from ragpin.monitor.settings import MonitorSettings
 
 from support import CHECKOUT, Repo, write_files, write_jsonl
 
 
 def records(values, **last):
     rows = [
-        {"date": str(date(2026, 1, 1) + timedelta(at)), "sample_size": 200, "faithfulness": value}
-        for at, value in enumerate(values)
+        {"date": str(date(2026, 1, 1) + timedelta(day)), "sample_size": 200, "faithfulness": value}
+        for day, value in enumerate(values)
     ]
     rows[-1] |= last
     return rows
@@ -93,7 +95,7 @@ def test_a_short_lull_or_a_young_series_is_no_error(tmp_path, rows):
 
 
 def test_neither_less_traffic_nor_an_unjudged_day_hides_a_collapse(tmp_path):
-    rows = [it | {"judge": "a"} for it in records([0.9] * 40 + [0.2])]
+    rows = [row | {"judge": "a"} for row in records([0.9] * 40 + [0.2])]
     for row in rows[:30]:
         row["sample_size"] = 10_000
     rows[39] = {"date": rows[39]["date"], "sample_size": 3, "doc.mrr@10": 1}
@@ -102,7 +104,7 @@ def test_neither_less_traffic_nor_an_unjudged_day_hides_a_collapse(tmp_path):
 
 def test_a_reset_with_a_reason_ends_a_slow_decay(tmp_path):
     rows = records([0.9] * 20 + [0.9 - 0.002 * day for day in range(60)])
-    assert [it["kind"] for it in drift(tmp_path, rows, 1)["alerts"]] == ["slow decay"]
+    assert [alert["kind"] for alert in drift(tmp_path, rows, 1)["alerts"]] == ["slow decay"]
     here = Repo(tmp_path)
     here.ragpin("drift", "days.jsonl", "--reset", expect=2)
     here.ragpin("drift", "days.jsonl", "--reset", "--reason", "A harder mix of questions")
@@ -122,6 +124,15 @@ def test_a_spreadsheet_of_days(tmp_path):
 def test_a_bad_record_is_named(tmp_path, last):
     write_jsonl(tmp_path / "days.jsonl", records([0.9] * 3, **last))
     assert "days.jsonl:3" in Repo(tmp_path).ragpin("drift", "days.jsonl", expect=2).stderr
+
+
+def test_a_logs_fields_are_found_by_any_spelling_and_one_may_serve_twice(tmp_path):
+    found = [{"id": "a.md", "text": "Ninety days."}]
+    row = {"Created At": "2026-01-01", "request": {"text": "how long"}, "HITS": found, "": "x"}
+    write_jsonl(tmp_path / "log.jsonl", [row])
+    settings = MonitorSettings(sample=1, query="request.text", contexts="hits")
+    (event,) = sample(tmp_path / "log.jsonl", settings, Tally())
+    assert event[1:] == (date(2026, 1, 1), "how long", ["Ninety days."], found, None)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """The command line: each command parses, calls one function of `commands`, and prints.
 
-Start at `shell`, which has what they all share.
+Start at `shell`, which has what they all share. Each command imports what it needs when it runs,
+so that `--help` and every other command start quickly.
 """
 
 import click

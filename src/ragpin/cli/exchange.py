@@ -4,16 +4,7 @@ from pathlib import Path
 
 import click
 
-from ragpin.cli.shell import (
-    FILE,
-    floors_option,
-    json_option,
-    quick_start,
-    runner,
-    say,
-    show_blocks,
-    show_json,
-)
+from ragpin.cli.shell import FILE, floors_option, json_option, quick_start, runner, say, show_result
 
 
 @click.command("import")
@@ -58,7 +49,10 @@ def export(form: str, target: Path | None, chunks: bool) -> None:
     if form == "beir" and not target:
         raise click.UsageError("BEIR is a folder. Name it: ragpin export beir OUT")
     files = exchange.export(runner(), form, chunks)
-    exchange.save(files, target) if target else click.echo(files[""], nl=False)
+    if target:
+        exchange.save(files, target)
+    else:
+        click.echo(files[""], nl=False)
 
 
 @click.command("eval")
@@ -95,16 +89,12 @@ def eval_(
     names = list(dict.fromkeys([*(asked or api.DEFAULT_MEASURES), *floors]))
     scored = [api.evaluate(labels, run, names, level=level, depth=depth) for run in runs]
     last = scored[-1]
-    rows = zip(last.query_ids, *(values.tolist() for values in last.values.values()), strict=True)
-    data = Scores(
-        last.means,
-        len(last.query_ids),
-        last.missing,
-        api.compare(*scored) if len(scored) == 2 else None,
-        last.shortfalls(floors),
-        {name: dict(zip(names, values, strict=True)) for name, *values in rows}
-        if per_query
-        else None,
-    )
-    show_json(data) if as_json else show_blocks(evaluation_blocks(data))
-    ctx.exit(1 if data.failures else 0)
+    comparison = api.compare(*scored) if len(scored) == 2 else None
+    failures = last.shortfalls(floors)
+    scores = Scores(last.means, len(last.query_ids), last.missing, comparison, failures, None)
+    if per_query:
+        columns = [values.tolist() for values in last.values.values()]
+        rows = zip(last.query_ids, *columns, strict=True)
+        scores.per_query = {name: dict(zip(names, row, strict=True)) for name, *row in rows}
+    show_result(scores, evaluation_blocks(scores), as_json)
+    ctx.exit(1 if failures else 0)

@@ -44,7 +44,8 @@ def migrate(
     else:
         with writing(here.project) as transaction:
             migrator = Migrator(here, transaction)
-            for query_id, candidate in (*choices.items(), *dict.fromkeys(drop).items()):
+            dropped = dict.fromkeys(drop)  # no candidate means that the label goes
+            for query_id, candidate in (*choices.items(), *dropped.items()):
                 migrator.choose(query_id, candidate)
             migrator.save()
         in_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
@@ -64,7 +65,10 @@ def migrate(
 
 
 def _ask(migrator: "Migrator") -> "Migrator":
-    """Returns the migrator that saw the files last: others may write while a person thinks."""
+    """Ask about each open label in the terminal, and return the migrator that saw the files last.
+
+    Others may write while a person thinks, so each decision reads changed files anew.
+    """
     from ragpin.commands.migrate import Migrator
     from ragpin.labels.outcomes import MOST_CANDIDATES
     from ragpin.project.transaction import writing
@@ -74,8 +78,10 @@ def _ask(migrator: "Migrator") -> "Migrator":
     for number, (key, question) in enumerate(questions.items(), 1):
         click.secho(f"\nLabel {number} of {len(questions)}", dim=True)
         show_blocks(question_blocks(resolver, question, MOST_CANDIDATES))
-        places = {str(at): place for at, place in enumerate(question.finding.places, 1)}
-        offers = ["[a]ccept"] * bool(places) + [f"pick [1-{len(places)}]"] * (len(places) > 1)
+        places = {str(rank): place for rank, place in enumerate(question.finding.places, 1)}
+        offers = ["[a]ccept"] if places else []
+        if len(places) > 1:
+            offers.append(f"pick [1-{len(places)}]")
         if places:
             places["a"] = places["1"]
         try:
@@ -169,9 +175,10 @@ def lint(ctx: click.Context, ignore: tuple[str, ...], as_json: bool) -> None:
     """Look for weaknesses in the eval set; exit 1 if there are any."""
     from ragpin.commands import lint as command
 
-    problems = [it for it in command.lint(runner()) if it.check not in ignore]
+    problems = [problem for problem in command.lint(runner()) if problem.check not in ignore]
     if as_json:
         show_json({"problems": [problem._asdict() for problem in problems]})
     else:
-        say("\n".join(f"{it.message} [{it.check}]" for it in problems) or "No problems found.")
+        lines = [f"{problem.message} [{problem.check}]" for problem in problems]
+        say("\n".join(lines) or "No problems found.")
     ctx.exit(1 if problems else 0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ragpin.cli.shell import FILE, json_option, runner, say, show_blocks, show_json
+from ragpin.cli.shell import FILE, json_option, runner, say, show_blocks, show_json, show_result
 
 
 @click.command()
@@ -40,8 +40,7 @@ def calibrate(ctx: click.Context, /, path: Path, as_json: bool, **judge: str | N
     from ragpin.project.layout import Project
     from ragpin.report.calibration import calibration_blocks
 
-    result = command.calibrate(
-        Project.nearest(), path, {name: it for name, it in judge.items() if it}
-    )
-    show_json(result.as_data()) if as_json else show_blocks(calibration_blocks(result))
+    overrides = {name: value for name, value in judge.items() if value}
+    result = command.calibrate(Project.nearest(), path, overrides)
+    show_result(result.as_data(), calibration_blocks(result), as_json)
     ctx.exit(1 if result.failures else 0)

@@ -13,6 +13,7 @@ from ragpin.cli.shell import (
     set_option,
     show_blocks,
     show_json,
+    show_result,
 )
 
 
@@ -83,19 +84,17 @@ def drift(ctx: click.Context, path: Path | None, reset: bool, reason: str, as_js
     from ragpin.project.monitoring import Watch
     from ragpin.report.monitoring import drift_blocks
 
-    here = Project.nearest() if path else project()
+    here = Project.nearest()
     watch = Watch.of(here) if here else None
-    paths = [path] if path else watch.files() if watch else []
+    paths = [path] if path else Watch.of(project()).files()
     if reset:
-        for it in paths:
-            say(f"{it}: a new reference period starts on {command.reset(it, reason)}.")
+        for file in paths:
+            say(f"{file}: a new reference period starts on {command.reset(file, reason)}.")
         return
-    found = [command.drift(it, watch)[0] for it in paths]
-    alerts = [alert for it in found for alert in it.alerts]
-    if as_json:
-        show_json({"alert": bool(alerts), "alerts": alerts, "series": found})
-    else:
-        show_blocks(block for it in found for block in drift_blocks(it))
+    found = [command.drift(file, watch)[0] for file in paths]
+    alerts = [alert for series in found for alert in series.alerts]
+    blocks = (block for series in found for block in drift_blocks(series))
+    show_result({"alert": bool(alerts), "alerts": alerts, "series": found}, blocks, as_json)
     if alerts:
         ctx.exit(1)
     if any(series.stalled_since for series in found):
@@ -116,9 +115,10 @@ def history(revision: str, most: int, measures: tuple[str, ...], as_json: bool) 
 
     here = project()
     commits = command.history(here, revision, most)
-    show_json(commits) if as_json else show_blocks(
-        history_blocks(commits, measures or here.params.gate.measures)
-    )
+    if as_json:
+        show_json(commits)
+    else:
+        show_blocks(history_blocks(commits, measures or here.params.gate.measures))
 
 
 @click.command()

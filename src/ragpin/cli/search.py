@@ -2,14 +2,7 @@
 
 import click
 
-from ragpin.cli.shell import (
-    floors_option,
-    json_option,
-    quick_start,
-    runner,
-    show_blocks,
-    show_json,
-)
+from ragpin.cli.shell import floors_option, json_option, quick_start, runner, show_result
 
 
 @click.command()
@@ -24,7 +17,7 @@ def search(query: str, k: int, as_json: bool) -> None:
     from ragpin.report.queries import search_blocks
 
     hits = command.search(runner(), query, k)
-    show_json(hits) if as_json else show_blocks(search_blocks(hits))
+    show_result(hits, search_blocks(hits), as_json)
 
 
 @click.command()
@@ -36,7 +29,7 @@ def show(query_id: str, as_json: bool) -> None:
     from ragpin.report.queries import query_blocks
 
     view = command.show(runner(), query_id)
-    show_json(view) if as_json else show_blocks(query_blocks(view))
+    show_result(view, query_blocks(view), as_json)
 
 
 @click.command()
@@ -63,6 +56,7 @@ def sweep(
     quick_start()
     here = runner()
     ranked = command.sweep(here, {key: values for key, _, values in axes}, measure, floors)
-    write(plot := here.project.scratch() / "sweep.html", sweep_page(ranked))
-    show_json(ranked) if as_json else show_blocks(sweep_blocks(ranked))
+    plot = here.project.scratch() / "sweep.html"
+    write(plot, sweep_page(ranked))
+    show_result(ranked, sweep_blocks(ranked), as_json)
     click.echo(f"\nThe plot is in {plot}", err=True)

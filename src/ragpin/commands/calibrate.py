@@ -27,35 +27,36 @@ LARGEST_FALL = 0.05
 
 
 def calibrate(project: Project | None, path: Path, overrides: dict[str, str]) -> Calibrated:
-    """Only a project has a floor and a history, and so only there can it fail."""
+    """Judge the answers that people scored, and compare the scores.
+
+    Only a project has a floor for the agreement, and a history in which the result is noted.
+    """
     own = msgspec.to_builtins(project.params.judge) if project else {}
     same_kind = overrides.get("kind", own.get("kind")) == own.get("kind")
-    settings = check_params(
-        {"code": "", "judge": (own if same_kind else {}) | overrides}, "calibrate"
-    ).judge
+    judge = own | overrides if same_kind else overrides
+    settings = check_params({"code": "", "judge": judge}, "calibrate").judge
     if settings.kind == "none":
         raise UserError(
             "There is no judge to calibrate. Set judge.kind, or give --judge local or llm."
         )
     rated = read_ratings(path)
     client = Client(settings, "judge", project.replies() if project else Cache(_user_cache()))
-    verdicts = judge_all([it.case for it in rated], client, [])
-    found = {name: agreement(name, rated, verdicts) for name in JUDGED}
-    unscored, abstained = (
-        sum(bool(it.problem) for it in verdicts),
-        sum(it.abstained for it in verdicts),
-    )
-    result = Calibrated(judge_identity(settings), found, unscored, abstained, [])
-    if unscored > MOST_UNSCORED * len(rated):
-        first = next(it.problem for it in verdicts if it.problem)
-        result.failures.append(f"{unscored} of {len(rated)} answers are unscored, as when {first}.")
+    judgements = judge_all([answer.case for answer in rated], client, [])
+    agreements = {name: agreement(name, rated, judgements) for name in JUDGED}
+    problems = [judgement.problem for judgement in judgements if judgement.problem]
+    abstained = sum(judgement.abstained for judgement in judgements)
+    result = Calibrated(judge_identity(settings), agreements, len(problems), abstained, [])
+    if len(problems) > MOST_UNSCORED * len(rated):
+        result.failures.append(
+            f"{len(problems)} of {len(rated)} answers are unscored, as when {problems[0]}."
+        )
     if project:
         history = read_kept(project.calibrations, Calibration)
-        measured = {name: it for name, it in found.items() if it}
+        measured = {name: found for name, found in agreements.items() if found}
         result.failures += _shortfalls(measured, settings, history)
         numbers = {
-            name: {"n": it.n, "auc": it.auc, "spearman": it.spearman, "kappa": it.kappa}
-            for name, it in measured.items()
+            name: {"n": found.n, "auc": found.auc, "spearman": found.spearman, "kappa": found.kappa}
+            for name, found in measured.items()
         }
         entry = Calibration(VERSION, _today(), result.judge, not result.failures, numbers)
         write_rows(project.calibrations, [*history, entry])
@@ -63,10 +64,11 @@ def calibrate(project: Project | None, path: Path, overrides: dict[str, str]) ->
 
 
 def calibration_warnings(project: Project) -> Iterator[str]:
+    """Yield a warning if the judge's last calibration is missing, failed or old."""
     if project.params.judge.kind == "none":
         return
     judge = judge_identity(project.params.judge)
-    entries = [it for it in read_kept(project.calibrations, Calibration) if it.judge == judge]
+    entries = [row for row in read_kept(project.calibrations, Calibration) if row.judge == judge]
     if not entries:
         yield "The judge is uncalibrated. Check it against people's scores: ragpin calibrate FILE"
     elif not entries[-1].passed:
@@ -80,14 +82,13 @@ def _shortfalls(
 ) -> Iterator[str]:
     if not measured:
         yield "No answer has both a person's score and the judge's."
+    # A fall counts from the last check that passed, so that running it twice forgives nothing.
+    passed = [
+        entry for entry in history if entry.passed and entry.judge == judge_identity(settings)
+    ]
     for name, found in measured.items():
-        # Against the last check that passed, so that running it twice forgives nothing.
-        passed = [
-            it
-            for it in history
-            if it.passed and it.judge == judge_identity(settings) and name in it.measures
-        ]
-        before = passed[-1].measures[name]["auc"] if passed else None
+        earlier = [entry.measures[name]["auc"] for entry in passed if name in entry.measures]
+        before = earlier[-1] if earlier else None
         if found.auc is None:
             yield f"{name} has no AUC: the file needs answers that people scored 1, and lower ones."
         elif found.auc < settings.min_auc:

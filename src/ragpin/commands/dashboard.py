@@ -20,7 +20,7 @@ COVERAGE_DAYS = 60
 
 
 def coverage(runner: Runner, watch: Watch) -> "Coverage | None":
-    """Also puts examples of what is uncovered into the queue for labelling."""
+    """Find the traffic that the eval set does not cover, and queue examples for labelling."""
     from ragpin.monitor.coverage import coverage as measure
     from ragpin.retrieval.builtin import build_index, search_index
     from ragpin.retrieval.settings import IndexSettings
@@ -35,16 +35,19 @@ def coverage(runner: Runner, watch: Watch) -> "Coverage | None":
 
     if found := measure(traffic, [query.text for query in runner.project.labelled], search):
         rows = (
-            {"query": it, "about": cluster.terms}
+            {"query": query, "about": cluster.terms}
             for cluster in found.uncovered
-            for it in cluster.examples
+            for query in cluster.examples
         )
         write_rows(watch.queue, rows)
     return found
 
 
 def dashboard(runner: Runner, watch: Watch, target: Path | None) -> Path:
-    """It holds production queries, so by default it goes where Git does not look."""
+    """Write the page, and return its path.
+
+    It holds production queries, so by default it goes where Git does not look.
+    """
     from ragpin.report.dashboard import dashboard as page
 
     project, target = runner.project, target or watch.private / "dashboard.html"

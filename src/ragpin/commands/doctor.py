@@ -4,6 +4,8 @@ import shutil
 import time
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from ragpin.errors import UserError
 from ragpin.measures.scorer import Scorer
 from ragpin.measures.truth import Truth
@@ -16,15 +18,15 @@ from ragpin.text import wording
 
 
 def doctor(runner: Runner, sample: int) -> Iterator[Paragraph]:
-    """Findings, of which those with the tone `bad` are failures."""
+    """Yield findings about the retriever. Those with the tone `bad` are failures."""
     if not shutil.which("ragpin"):
         yield Paragraph(
             "ragpin is not on PATH, so dvc repro will fail. Activate its environment.", "warning"
         )
-    every = runner.project.labelled or keep_generated(runner)
-    if not every:
+    known = runner.project.labelled or keep_generated(runner)
+    if not known:
         raise UserError("There are no queries to try. Add some, or run: dvc repro")
-    queries = {query.id: query.text for query in every[:: max(len(every) // sample, 1)][:sample]}
+    queries = {query.id: query.text for query in known[:: max(len(known) // sample, 1)][:sample]}
     runner.made(SNAPSHOT)  # a bad corpus is bad input, and no fault of the retriever
     try:
         first = retrieve.search(runner, queries)
@@ -34,26 +36,28 @@ def doctor(runner: Runner, sample: int) -> Iterator[Paragraph]:
     except UserError as error:
         yield Paragraph(f"It fails, or does not match the snapshot. {error}", "bad")
         return
-    each = (time.monotonic() - started) / len(queries)
+    seconds = (time.monotonic() - started) / len(queries)
     if not len(first):
         yield Paragraph(f"It returned nothing for any of {wording.queries(len(queries))}.", "bad")
         return
     yield Paragraph(f"It matches the snapshot: all {len(first):,} hits are in it.", "good")
-    rankings: list[dict[str, list[object]]] = [{}, {}]
-    for ranking, run in zip(rankings, (first, second), strict=True):
-        for hit in run.to_pylist():
-            ranking.setdefault(hit["query_id"], []).append(
-                (hit["doc_id"], hit["start"], hit["end"])
-            )
-    if unstable := [name for name in queries if rankings[0].get(name) != rankings[1].get(name)]:
+    once, again = _rankings(first), _rankings(second)
+    if unstable := [name for name in queries if once.get(name) != again.get(name)]:
         yield Paragraph(
             f"It is not deterministic: {len(unstable)} of {wording.queries(len(queries))} "
-            "got other hits "
-            f"the second time ({wording.some(unstable)}). Break ties by ID, and fix any seeds.",
+            f"got other hits the second time ({wording.some(unstable)}). "
+            "Break ties by ID, and fix any seeds.",
             "bad",
         )
     else:
         yield Paragraph(f"It is deterministic on {wording.queries(len(queries))}.", "good")
     for family, why in Scorer([Truth(name, "") for name in queries], first).absent.items():
         yield Paragraph(f"{family}.* will be absent: {why}.", "warning")
-    yield Paragraph(f"A query took {each * 1000:.0f} ms, start-up included.")
+    yield Paragraph(f"A query took {seconds * 1000:.0f} ms, start-up included.")
+
+
+def _rankings(run: pa.Table) -> dict[str, list[object]]:
+    places: dict[str, list[object]] = {}
+    for hit in run.to_pylist():
+        places.setdefault(hit["query_id"], []).append((hit["doc_id"], hit["start"], hit["end"]))
+    return places

@@ -2,7 +2,6 @@
 
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ragpin.errors import UserError
 from ragpin.formats.files import write
@@ -14,21 +13,18 @@ from ragpin.monitor.drift import Reading, readings, stalled_since, standing
 from ragpin.project.monitoring import Watch
 from ragpin.report.monitoring import Alert, Drift, Low
 
-if TYPE_CHECKING:
-    pass
-
 LOWEST_SHOWN = 5
 
 
 def drift(path: Path, watch: Watch | None) -> tuple[Drift, dict[str, list[Reading]]]:
-    """Returns each measure's verdict on its latest day that can be judged, and all readings."""
+    """Return each measure's verdict on its latest day that can be judged, and all readings."""
     days = read_days(path)
-    if not (every := readings(days)):
+    if not (by_measure := readings(days)):
         raise UserError(
             f"{path} has no measures. Each record needs a date, a sample_size and some."
         )
     shown, notes = [], []
-    for name, series in every.items():
+    for name, series in by_measure.items():
         last, judged = series[-1], standing(series, days)
         reading = judged or last
         if last.date < days[-1].date:
@@ -46,10 +42,11 @@ def drift(path: Path, watch: Watch | None) -> tuple[Drift, dict[str, list[Readin
     ]
     dates = [alert.date for alert in alerts] or [reading.date for reading in shown]
     day = max(dates, default=days[-1].date)
-    return Drift(str(path), stalled_since(every, days), day, alerts, shown, notes), every
+    return Drift(str(path), stalled_since(by_measure, days), day, alerts, shown, notes), by_measure
 
 
 def _lowest(reading: Reading, path: Path, watch: Watch | None) -> list[Low]:
+    """Return the day's worst queries, if the sample behind the records is at hand."""
     if watch is None or path.resolve().parent != watch.records.resolve():
         return []
     name, lows = reading.measure, []
@@ -73,6 +70,6 @@ def reset(path: Path, reason: str) -> date:
     if not (days := read_days(path)):
         raise UserError(f"{path} has no records to reset.")
     records = parse_jsonl(read_text(path), path)
-    last = next(it for it in records if days[-1].date == day_of(it))
+    last = next(record for record in records if day_of(record) == days[-1].date)
     write(path, rewrite(path.read_bytes(), {last.line: last.fields | {"reset": reason.strip()}}))
     return days[-1].date

@@ -13,7 +13,7 @@ from ragpin.labels.importers import import_rows
 from ragpin.labels.migration import Migration
 from ragpin.labels.truths import truths_of
 from ragpin.labels.unanchored import sort_out
-from ragpin.locate.names import Finder
+from ragpin.locate.scan import documents_holding
 from ragpin.pipeline.lookups import keep_generated
 from ragpin.pipeline.runner import Runner
 from ragpin.pipeline.stages.chunk import CHUNKS
@@ -32,33 +32,28 @@ class Imported:
     known: int = 0
     unanchored: list[Row] = field(default_factory=list)
     not_taken: dict[str, list[str]] = field(default_factory=dict)
-    """For each field, the known queries for which the file says something else."""
+    """For each field, these are the known queries for which the file says something else."""
 
 
 def import_labels(
     runner: Runner, path: Path, queries: Path | None, split: str | None, prefix: str
 ) -> Imported:
-    """Appends and locks. A query that is there already is never overwritten."""
+    """Add a file's queries to the eval set and lock them. None that is there is overwritten."""
     project = runner.project
     with writing(project) as transaction:
         transaction.read(project.evalset)
         waiting = transaction.read(project.unanchored)
-        existing = {
-            it.id: it
-            for it in [
-                *runner.project.labelled,
-                *(read_queries(project.unanchored) if waiting else []),
-            ]
-        }
+        set_aside = read_queries(project.unanchored) if waiting else []
+        existing = {query.id: query for query in [*project.labelled, *set_aside]}
         records = import_rows(path, runner[SNAPSHOT].pages, queries, split)
         if prefix:
             records = [
-                it._replace(fields=it.fields | {"id": f"{prefix}{it.fields['id']}"})
-                for it in records
+                record._replace(fields=record.fields | {"id": f"{prefix}{record.fields['id']}"})
+                for record in records
             ]
         incoming = parse_queries(records)
         for query in incoming:
-            if query.id in existing and not _same(query, existing[query.id]):
+            if query.id in existing and _meaning(query) != _meaning(existing[query.id]):
                 raise UserError(
                     f"{query.source.place}: {query.id} is already used at "
                     f"{existing[query.id].source.place}, and differs. Change it, or give --prefix."
@@ -67,12 +62,10 @@ def import_labels(
         anchored, unanchored = sort_out(
             resolver_of(runner), new, path, all_may_fail=len(new) < len(incoming)
         )
-        set_aside = (
-            {project.unanchored: insert(waiting or b"", list(unanchored.values()), new[0].id)}
-            if unanchored
-            else {}
-        )
-        append(runner, transaction, [query.source for query in anchored], set_aside)
+        also = {}
+        if unanchored:
+            also[project.unanchored] = insert(waiting or b"", list(unanchored.values()), new[0].id)
+        append(runner, transaction, [query.source for query in anchored], also)
     known = [(query, existing[query.id]) for query in incoming if query.id in existing]
     return Imported(len(anchored), len(known), list(unanchored.values()), _not_taken(known))
 
@@ -81,23 +74,16 @@ def _not_taken(known: list[tuple[Query, Query]]) -> dict[str, list[str]]:
     differing: dict[str, list[str]] = {}
     for incoming, stored in known:
         for name, value in incoming.source.fields.items():
-            compared = name in ("id", "query", *LABEL_FIELDS)  # by `_same`
+            compared = name in ("id", "query", *LABEL_FIELDS)  # by `_meaning`
             if not compared and value != stored.source.fields.get(name):
                 differing.setdefault(name, []).append(incoming.id)
     return differing
 
 
-def _same(one: Query, other: Query) -> bool:
-    """Whatever locking did to the offsets."""
-
-    def meaning(query: Query) -> object:
-        return (
-            query.text,
-            [(it.doc_id, it.quote, it.grade) for it in query.labels],
-            query.unanswerable,
-        )
-
-    return meaning(one) == meaning(other)
+def _meaning(query: Query) -> object:
+    """Return what makes two queries the same. The offsets are left out, as locking sets them."""
+    labels = [(label.doc_id, label.quote, label.grade) for label in query.labels]
+    return query.text, labels, query.unanswerable
 
 
 def add_documents(runner: Runner, path: Path) -> int:
@@ -105,54 +91,66 @@ def add_documents(runner: Runner, path: Path) -> int:
     folder = runner.project.corpus
     if not (is_squad(path) and folder.is_dir()):
         raise UserError("--with-documents needs a SQuAD file, and a corpus that is a folder.")
-    paragraphs = read_squad(path)
-    homes = Finder(runner[SNAPSHOT].pages).by_text([it.context for it in paragraphs.values()])
-    new = {folder / name: it.context for name, it in paragraphs.items() if not homes[it.context]}
-    for target in (target for target in new if target.exists()):
-        raise UserError(f"{target} exists, with another text than {path} has for it. Move it away.")
+    contexts = {name: paragraph.context for name, paragraph in read_squad(path).items()}
+    homes = documents_holding(runner[SNAPSHOT].pages, list(contexts.values()))
+    new = {folder / name: text for name, text in contexts.items() if not homes[text]}
+    if taken := next(filter(Path.exists, new), None):
+        raise UserError(f"{taken} exists, with another text than {path} has for it. Move it away.")
     for target, text in new.items():
         write(target, text)
     return len(new)
 
 
 def export(runner: Runner, form: str, chunks: bool) -> dict[str, bytes]:
-    """Files by name; the name is empty where there is only one."""
+    """Return the files of an export by name. The name is empty where there is only one."""
+    queries = runner.project.labelled
     if form == "csv":
-        return {"": exports.spreadsheet(runner.project.labelled)}
-    project, resolver = runner.project, resolver_of(runner)
-    texts = {query.id: query.text for query in runner.project.labelled}
+        return {"": exports.spreadsheet(queries)}
     if form == "run":
-        hits: dict[str, list[str]] = {}
-        keep_generated(runner)
-        for hit in (hit for hit in runner[RUN].to_pylist() if hit["query_id"] in texts):
+        return {"": exports.run(_hit_ids(runner, chunks))}
+    grades = _grades(runner, chunks)
+    if form == "qrels":
+        return {"": exports.qrels(grades)}
+    units = runner[SNAPSHOT].corpus
+    if chunks:
+        texts = runner[CHUNKS].table["text"].to_pylist()
+        units = dict(zip(runner[CHUNKS].ids, texts, strict=True))
+    return exports.beir(units, {query.id: query.text for query in queries}, grades)
+
+
+def _hit_ids(runner: Runner, chunks: bool) -> dict[str, list[str]]:
+    """Return the IDs of the documents or chunks that each labelled query found."""
+    hits: dict[str, list[str]] = {}
+    labelled, chunk_map = {query.id for query in runner.project.labelled}, runner[CHUNKS]
+    keep_generated(runner)
+    for hit in runner[RUN].to_pylist():
+        if hit["query_id"] in labelled:
             if chunks and hit["chunk"] is None:
                 raise UserError("The retriever's hits are not ragpin's chunks. Leave out --chunks.")
-            hits.setdefault(hit["query_id"], []).append(
-                resolver.chunks.ids[hit["chunk"]] if chunks else hit["doc_id"]
-            )
-        return {"": exports.run(hits)}
-    migration = Migration(
-        resolver, runner.project.labelled, read_lock(project), project.params.chunk
-    )
+            name = chunk_map.ids[hit["chunk"]] if chunks else hit["doc_id"]
+            hits.setdefault(hit["query_id"], []).append(name)
+    return hits
+
+
+def _grades(runner: Runner, chunks: bool) -> exports.Grades:
+    project, resolver = runner.project, resolver_of(runner)
+    migration = Migration(resolver, project.labelled, read_lock(project), project.params.chunk)
     if migration.undecided:
         raise UserError(undecided_message(migration.undecided))
     grades: exports.Grades = {}
-    for truth in truths_of(resolver, runner.project.labelled, migration.resolutions, []):
-        by_grade = sorted(truth.evidence, key=lambda passage: passage.grade)
-        by_chunk = {resolver.chunks.ids[row]: it.grade for it in by_grade for row in it.chunks}
-        grades |= {truth.id: items} if (items := by_chunk if chunks else truth.docs) else {}
-    if form == "qrels":
-        return {"": exports.qrels(grades)}
-    units = (
-        dict(zip(resolver.chunks.ids, runner[CHUNKS].table["text"].to_pylist(), strict=True))
-        if chunks
-        else runner[SNAPSHOT].corpus
-    )
-    return exports.beir(units, texts, grades)
+    for truth in truths_of(resolver, project.labelled, migration.resolutions, []):
+        pieces = sorted(truth.evidence, key=lambda piece: piece.grade)  # a chunk keeps its highest
+        by_chunk = {
+            resolver.chunks.ids[row]: piece.grade for piece in pieces for row in piece.chunks
+        }
+        if graded := by_chunk if chunks else truth.docs:
+            grades[truth.id] = graded
+    return grades
 
 
 def save(files: dict[str, bytes], target: Path) -> None:
-    for path in (target / name for name in files if (target / name).exists()):
-        raise UserError(f"{path} exists. Remove it, or choose another name.")
+    """Write an export to `target`, or into it if there are several files. None is overwritten."""
+    if taken := next((target / name for name in files if (target / name).exists()), None):
+        raise UserError(f"{taken} exists. Remove it, or choose another name.")
     for name, content in files.items():
         write(target / name, content)

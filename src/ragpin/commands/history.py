@@ -4,25 +4,18 @@ import json
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ragpin.errors import UserError
 from ragpin.gate.pin import Pin
-from ragpin.measures.names import FAMILIES
+from ragpin.measures.names import FAMILIES, PARTS
 from ragpin.project.layout import Project
 from ragpin.project.params import flatten
-from ragpin.project.results import decode
+from ragpin.project.results import decode, means_path
 from ragpin.report.monitoring import Commit
-
-if TYPE_CHECKING:
-    pass
-
-from ragpin.measures.names import PARTS
-from ragpin.project.results import means_path
 
 
 def history(project: Project, revision: str, most: int) -> list[Commit]:
-    """The commits that changed results, oldest first, along first parents."""
+    """Return the commits that changed results, oldest first, along first parents."""
     git = project.git
     if (tip := git.commit(revision)) is None:
         raise UserError(f"Git does not know the revision {revision!r}. Check the name.")
@@ -36,19 +29,13 @@ def history(project: Project, revision: str, most: int) -> list[Commit]:
     for entry in (log or "").split("\0")[1:]:
         title, *files = filter(None, entry.split("\n"))
         name, day, subject = [*title.split(" ", 2), ""][:3]
-        commit = Commit(
-            name,
-            date.fromisoformat(day),
-            subject,
-            {},
-            [Path(it).stem for it in files if it.endswith(".md")],
-        )
+        migrations = [Path(file).stem for file in files if file.endswith(".md")]
+        commit = Commit(name, date.fromisoformat(day), subject, {}, migrations)
         for path in means:
             with suppress(ValueError, AttributeError):  # a commit may hold a conflict
-                values = flatten(json.loads(git.show(name, path) or b"{}"))
-                commit.measures |= {
-                    key: it for key, it in values.items() if key.partition(".")[0] in FAMILIES
-                }
+                for key, value in flatten(json.loads(git.show(name, path) or b"{}")).items():
+                    if key.partition(".")[0] in FAMILIES:
+                        commit.measures[key] = value
         if project.relative(project.baseline) in files:
             with suppress(UserError):
                 commit.baseline = decode(git.show(name, project.baseline) or b"", Pin, name).reason

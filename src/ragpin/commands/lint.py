@@ -29,7 +29,5 @@ def _floors(runner: Runner) -> Iterator[Problem]:
         if measure not in today:
             yield Problem("floor", f"{measure} has a floor, but no query defines it.")
         elif today[measure] < floor:
-            yield Problem(
-                "floor",
-                f"The floor of {measure}, {floor:g}, is above today's {today[measure]:.4f}.",
-            )
+            message = f"The floor of {measure}, {floor:g}, is above today's {today[measure]:.4f}."
+            yield Problem("floor", message)

@@ -17,7 +17,7 @@ from ragpin.errors import UserError
 from ragpin.formats.jsonl import write_rows
 from ragpin.measures.truth import Truth
 from ragpin.monitor.days import Day, aggregate, read_days
-from ragpin.monitor.example import Known, example_log
+from ragpin.monitor.example import KnownAnswer, example_log
 from ragpin.monitor.logs import Event, Tally, sample
 from ragpin.monitor.settings import MonitorSettings
 from ragpin.monitor.store import Scored
@@ -42,7 +42,10 @@ def monitor(
     watch: Watch,
     judged: bool = True,
 ) -> Monitored:
-    """Rows are stored a batch at a time, so an interrupted run goes on where it was."""
+    """Score a sample of the logs, and update the records of the days in it.
+
+    Rows are stored a batch at a time, so an interrupted run goes on where it was.
+    """
     store, tally, scorer = watch.store(watch.production), Tally(), _Scorer(runner, judged)
     days, added = set[date](), 0
 
@@ -55,7 +58,8 @@ def monitor(
         store.add(scorer.score(list(batch.values())))
         added += len(batch)
     if not tally.rows:
-        raise UserError(f"No row could be read. {' '.join(tally.named[:1]) or 'The log is empty.'}")
+        why = tally.named[0] if tally.named else "The log is empty."
+        raise UserError(f"No row could be read. {why}")
     if days:
         history = read_days(watch.production) if watch.production.exists() else []
         fresh: list[Day] = []
@@ -66,22 +70,24 @@ def monitor(
 
 
 def monitor_example(runner: Runner, seed: int) -> tuple[Monitored, Watch]:
-    """Apart from the project's own records, and with no judge, so that it costs nothing."""
-    shutil.rmtree(folder := runner.project.scratch() / "example", ignore_errors=True)
-    write_rows(log := folder / "log.jsonl", example_log(known_answers(runner), 40, 600, seed))
+    """Monitor a made-up log, apart from the project's records and with no judge to pay."""
+    folder = runner.project.scratch() / "example"
+    log = folder / "log.jsonl"
+    shutil.rmtree(folder, ignore_errors=True)
+    write_rows(log, example_log(known_answers(runner), days=40, rows_a_day=600, seed=seed))
     watch = Watch(folder, folder)
     return monitor(runner, [log], MonitorSettings(), watch, judged=False), watch
 
 
-def known_answers(runner: Runner) -> list[Known]:
-    known = []
+def known_answers(runner: Runner) -> list[KnownAnswer]:
+    """Return each query with its first quote, and the passage around that."""
+    known, corpus = [], runner[SNAPSHOT].corpus
     for query in runner.project.labelled or keep_generated(runner):
-        for label in [label for label in query.labels if label.quote and label.grade][:1]:
-            if (place := resolver_of(runner).locate(label).place) and place.span:
-                passage = runner[SNAPSHOT].corpus[place.doc_id][
-                    max(place.span[0] - 200, 0) : place.span[1] + 200
-                ]
-                known.append(Known(query.text, place.doc_id, passage, label.quote or ""))
+        label = next((label for label in query.labels if label.quote and label.grade), None)
+        place = resolver_of(runner).locate(label).place if label else None
+        if label and place and place.span:
+            passage = corpus[place.doc_id][max(place.span[0] - 200, 0) : place.span[1] + 200]
+            known.append(KnownAnswer(query.text, place.doc_id, passage, label.quote or ""))
     if not known:
         raise UserError("An example log is made from queries with evidence. Add some: ragpin add")
     return known
@@ -91,61 +97,52 @@ class _Scorer:
     def __init__(self, runner: Runner, judged: bool) -> None:
         self.runner = runner
         self.project = project = runner.project
-        self.judge = (
-            judge_identity(project.params.judge)
-            if judged and project.params.judge.kind != "none"
-            else None
-        )
+        has_judge = judged and project.params.judge.kind != "none"
+        self.judge = judge_identity(project.params.judge) if has_judge else None
         self.client = project.client("judge")  # one, so that its budget covers the whole run
         truths = live_truths(runner)
-        self.truths = {
-            tuple(words(query.text)): truths[query.id] for query in runner.project.labelled
-        }
+        self.truths = {tuple(words(query.text)): truths[query.id] for query in project.labelled}
 
     @cached_property
     def placer(self) -> LivePlacer:
         return LivePlacer(self.runner[SNAPSHOT].corpus, self.runner[CHUNKS])
 
     def score(self, events: list[Event]) -> list[Scored]:
-        truths = {
-            it.key: truth for it in events if (truth := self.truths.get(tuple(words(it.query))))
-        }
-        contexts = {it.key: self._contexts(it) for it in events}
-        cases = {it.key: Case(it.key, it.query, contexts[it.key] or [], it.answer) for it in events}
-        verdicts = self._verdicts(
-            [it for key, it in cases.items() if it.answer is not None and contexts[key] is not None]
-        )
-        hits = {it.key: it.hits for it in events if it.key in truths and it.hits is not None}
+        truths, cases, judgeable, hits = {}, {}, [], {}
+        contexts = {event.key: self._contexts(event) for event in events}
+        for event in events:
+            key = event.key
+            cases[key] = Case(key, event.query, contexts[key] or [], event.answer)
+            if event.answer is not None and contexts[key] is not None:
+                judgeable.append(cases[key])
+            if truth := self.truths.get(tuple(words(event.query))):
+                truths[key] = truth
+                if event.hits is not None:
+                    hits[key] = event.hits
+        judgements = self._judge(judgeable)
         retrieval = live_measures(
             [msgspec.structs.replace(truths[key], id=key) for key in hits],
             {key: self.placer.place(found, len(found)) for key, found in hits.items()},
         )
         rows = []
         for event in events:
-            measures, verdict = retrieval.get(event.key, {}), verdicts.get(event.key)
+            key, truth, judgement = event.key, truths.get(event.key), judgements.get(event.key)
+            measures = retrieval.get(key, {})
             if event.answer is not None:
-                measures |= answer_measures(cases[event.key], truths.get(event.key), verdict)
-            if contexts[event.key] is None:
+                measures |= answer_measures(cases[key], truth, judgement)
+            if contexts[key] is None:
                 measures.pop("answer.overlap", None)
-            scores = verdict.scores if verdict else {}
-            reasons = {f"answer.{name}": redact(score.reason) for name, score in scores.items()}
-            unscored = bool(verdict and verdict.problem)
-            rows.append(
-                Scored(
-                    event.key,
-                    event.day,
-                    redact(event.query),
-                    measures,
-                    self.judge,
-                    reasons,
-                    unscored,
-                    _missed(event, truths.get(event.key)),
-                )
-            )
+            row = Scored(key, event.day, redact(event.query), measures, self.judge)
+            row.missed = _missed(event, truth)
+            if judgement:
+                row.unscored = bool(judgement.problem)
+                for name, score in judgement.scores.items():
+                    row.reasons[f"answer.{name}"] = redact(score.reason)
+            rows.append(row)
         return rows
 
     def _contexts(self, event: Event) -> list[str] | None:
-        """None where the log does not tell what the prompt held."""
+        """Return the texts that the prompt held, or None where the log does not tell."""
         if event.contexts is not None or event.hits is None:
             return event.contexts
         limits, corpus = self.project.params.context, self.runner[SNAPSHOT].corpus
@@ -155,21 +152,22 @@ class _Scorer:
         # Which part of a document the prompt had is unknown, so a judge gets all of it.
         return [corpus[hit.doc_id][hit.start : hit.end] for hit in hits]
 
-    def _verdicts(self, cases: list[Case]) -> dict[str, Judgement]:
+    def _judge(self, cases: list[Case]) -> dict[str, Judgement]:
         if not self.judge:
             return {}
-        safe = [
-            Case(it.id, redact(it.query), list(map(redact, it.contexts)), redact(it.answer or ""))
-            for it in cases
-        ]
-        verdicts = judge_all(safe, self.client, [])
-        problems = {it.id: it.problem for it in verdicts if it.problem}
-        refuse_if_many_failed(problems, max(len(verdicts), 20), "answers are unscored")
-        return {verdict.id: verdict for verdict in verdicts}
+        judgements = judge_all([_redacted(case) for case in cases], self.client, [])
+        problems = {row.id: row.problem for row in judgements if row.problem}
+        refuse_if_many_failed(problems, max(len(judgements), 20), "answers are unscored")
+        return {row.id: row for row in judgements}
+
+
+def _redacted(case: Case) -> Case:
+    contexts = [redact(text) for text in case.contexts]
+    return Case(case.id, redact(case.query), contexts, redact(case.answer or ""))
 
 
 def _missed(event: Event, truth: Truth | None) -> list[str]:
-    """Names the measures that the request would have if it had found and answered something."""
+    """Name the measures that the request would have if it had found and answered something."""
     names: list[str] = []
     if event.answer is None:
         names += answer_measures(Case(event.key, event.query, [], ""), truth, None)

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-import msgspec
 import pyarrow as pa
 
 from ragpin.errors import UserError
@@ -26,7 +25,7 @@ MEASURES = ("doc.recall@5", "doc.mrr@10")
 
 
 def probe(runner: Runner) -> Day:
-    """Records today, and touches none of the gate's results."""
+    """Record today's measures. None of the gate's results is touched."""
     project, today = runner.project, datetime.now(UTC).date()
     truths = [truth for truth in live_truths(runner).values() if truth.docs]
     if not truths:
@@ -34,22 +33,20 @@ def probe(runner: Runner) -> Day:
     with_docs = {truth.id for truth in truths}
     texts = {query.id: query.text for query in project.labelled if query.id in with_docs}
     run = retrieve.search(runner, texts, live=True)
-    rows = [
-        Scored(name, today, redact(texts[name]), it) for name, it in _score(truths, run).items()
-    ]
+    scores = _score(truths, run).items()
+    rows = [Scored(f"{today} {name}", today, redact(texts[name]), found) for name, found in scores]
     watch, day = Watch.of(project), aggregate(today, rows)
-    watch.store(watch.probe).add(
-        msgspec.structs.replace(row, key=f"{today} {row.key}") for row in rows
-    )
+    watch.store(watch.probe).add(rows)
     update_days(watch.probe, [day], partial=False)
     return day
 
 
 def live_truths(runner: Runner) -> dict[str, Truth]:
-    """By document alone: offsets mean nothing in another version of the corpus."""
+    """Return labels by document alone, as offsets mean nothing once the corpus has changed."""
     truths = {}
     for query in runner.project.labelled:
-        by_grade = sorted(query.labels * (not query.unanswerable), key=lambda label: label.grade)
+        labels = [] if query.unanswerable else query.labels
+        by_grade = sorted(labels, key=lambda label: label.grade)  # a document keeps its highest
         truths[query.id] = Truth(
             query.id,
             "",
@@ -71,5 +68,6 @@ def _score(truths: list[Truth], run: pa.Table) -> dict[str, dict[str, float]]:
 
 
 def schedule(project: Project) -> str:
+    """Return a GitHub workflow that probes daily."""
     jobs = Jobs(project, project.git.top() or project.root.resolve(), [])
     return marked(jobs.text("probe"))

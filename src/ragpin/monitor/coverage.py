@@ -16,9 +16,9 @@ MOST_CLUSTERS = 30
 DIMENSIONS = 100
 # A cluster is uncovered when its share of the eval set is under this much of its share of traffic.
 COVERED = 0.4
-# The cosine from which an eval query stands for a production query.
+# From this cosine up, an eval query stands for a production query.
 RESEMBLES = 0.75
-# An eval query is in a cluster when it is this near the centre, beside the usual member.
+# An eval query is in a cluster when its cosine to the centre is this share of the median member's.
 BELONGS = 0.7
 EXAMPLES = 5
 # Examples that share this much of their words are the same question.
@@ -36,18 +36,19 @@ class Cluster(msgspec.Struct):
 
 class Coverage(msgspec.Struct):
     share: float
-    """Of the sampled traffic, in uncovered clusters."""
+    """This share of the sampled traffic is in uncovered clusters."""
     by_day: dict[date, float]
     uncovered: list[Cluster]
-    """The largest gap first."""
+    """The largest gap comes first."""
 
 
 def coverage(
-    traffic: list[tuple[date, str]],
-    labelled: list[str],
-    search: Callable[[dict[str, str]], pa.Table],
+    traffic: list[tuple[date, str]], labelled: list[str], search: Search
 ) -> Coverage | None:
-    """Queries that no eval query resembles are clustered, by their words and their documents."""
+    """Cluster the queries that no eval query resembles, by their words and their documents.
+
+    Return the clusters that the eval set neglects, or None if there is too little traffic.
+    """
     counts = Counter(query for _, query in traffic)
     asked = [query for query, _ in counts.most_common(MOST_QUERIES) if topic_words(query)]
     if len(asked) < FEWEST_QUERIES:
@@ -57,41 +58,32 @@ def coverage(
     shares = np.bincount(cluster[novel], weights[novel], len(in_eval)) / weights.sum()
     eval_shares = in_eval / max(len(labelled), 1)
     # One question that is asked all day is a smaller gap than many different ones.
-    variety = (
-        np.bincount(cluster[novel], np.log1p(weights[novel]), len(in_eval))
-        / np.log1p(weights).sum()
-    )
+    damped = np.log1p(weights)
+    variety = np.bincount(cluster[novel], damped[novel], len(in_eval)) / damped.sum()
     by_gap = np.argsort(eval_shares - variety, kind="stable").tolist()
-    uncovered = [it for it in by_gap if eval_shares[it] < COVERED * shares[it]]
+    uncovered = [number for number in by_gap if eval_shares[number] < COVERED * shares[number]]
 
-    is_uncovered = {
-        query: it in uncovered for query, it in zip(asked, cluster.tolist(), strict=True)
-    }
-    by_day = defaultdict[date, list[bool]](list)
+    cluster_of = dict(zip(asked, cluster.tolist(), strict=True))
+    flags = defaultdict[date, list[bool]](list)
     for day, query in traffic:
-        by_day[day] += [is_uncovered[query]] if query in is_uncovered else []
-    central = np.argsort(-centrality, kind="stable")
-    members = {it: [asked[row] for row in central[cluster[central] == it]] for it in uncovered}
-    return Coverage(
-        round(float(shares[uncovered].sum()), 4),
-        {day: round(float(np.mean(flags)), 4) for day, flags in sorted(by_day.items()) if flags},
-        [
-            Cluster(
-                _terms(members[it]),
-                round(float(shares[it]), 4),
-                int(in_eval[it]),
-                _examples(members[it], labelled),
-            )
-            for it in uncovered
-        ],
-    )
+        if query in cluster_of:
+            flags[day].append(cluster_of[query] in uncovered)
+    by_day = {day: round(float(np.mean(flags[day])), 4) for day in sorted(flags)}
+    central_first, gaps = np.argsort(-centrality, kind="stable"), []
+    for number in uncovered:
+        members = [asked[row] for row in central_first[cluster[central_first] == number]]
+        share, examples = round(float(shares[number]), 4), _examples(members, labelled)
+        gaps.append(Cluster(_terms(members), share, int(in_eval[number]), examples))
+    return Coverage(round(float(shares[uncovered].sum()), 4), by_day, gaps)
 
 
 def _clusters(
     asked: list[str], labelled: list[str], search: Search
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each query's cluster (-1 if it resembles an eval query) and its cosine to the centre, and
-    each cluster's number of eval queries."""
+    """Return each query's cluster, its cosine to the centre, and each cluster's eval queries.
+
+    The last is a count. A query that resembles an eval query has the cluster -1.
+    """
     from sklearn.cluster import KMeans
     from sklearn.preprocessing import normalize
 
@@ -103,11 +95,9 @@ def _clusters(
     size = int(np.clip((distinct / 2) ** 0.5, 1, MOST_CLUSTERS))
     model = KMeans(size, n_init=4, random_state=0).fit(ours[novel])
     centres = normalize(model.cluster_centers_)
-    cluster[novel], centrality[novel] = (
-        model.labels_,
-        (ours[novel] * centres[model.labels_]).sum(axis=1),
-    )
-    usual = np.array([np.median(centrality[cluster == it]) for it in range(size)])
+    cluster[novel] = model.labels_
+    centrality[novel] = (ours[novel] * centres[model.labels_]).sum(axis=1)
+    usual = np.array([np.median(centrality[cluster == number]) for number in range(size)])
     closeness = known @ centres.T
     nearest = closeness.argmax(axis=1)
     inside = closeness.max(axis=1) >= BELONGS * usual[nearest]
@@ -115,6 +105,7 @@ def _clusters(
 
 
 def _points(texts: list[str], search: Search) -> np.ndarray:
+    """Return a unit vector for each text."""
     from scipy import sparse
     from sklearn.decomposition import TruncatedSVD
     from sklearn.feature_extraction.text import TfidfVectorizer
@@ -126,11 +117,11 @@ def _points(texts: list[str], search: Search) -> np.ndarray:
     for row, doc_id in zip(run["query_id"].to_pylist(), run["doc_id"].to_pylist(), strict=True):
         found[int(row)].append(doc_id)
     parts = [TfidfVectorizer(analyzer=topic_words).fit_transform(texts)]
-    parts += [TfidfVectorizer(analyzer=list).fit_transform(found)] if any(found) else []
+    if any(found):
+        parts.append(TfidfVectorizer(analyzer=list).fit_transform(found))
     vectors = sparse.hstack(parts).tocsr()
-    return normalize(
-        TruncatedSVD(min(DIMENSIONS, *vectors.shape), random_state=0).fit_transform(vectors)
-    )
+    reducer = TruncatedSVD(min(DIMENSIONS, *vectors.shape), random_state=0)
+    return normalize(reducer.fit_transform(vectors))
 
 
 def _terms(queries: list[str]) -> list[str]:
@@ -141,6 +132,7 @@ def _terms(queries: list[str]) -> list[str]:
 
 
 def _examples(queries: list[str], labelled: list[str]) -> list[str]:
+    """Return the first queries that repeat neither each other nor an eval query."""
     seen, examples = [set(topic_words(query)) for query in labelled], []
     for query in queries[:200]:
         own = set(topic_words(query))

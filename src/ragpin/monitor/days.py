@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ragpin.errors import UserError
-from ragpin.formats.records import Record, field_name
+from ragpin.formats.columns import Columns
+from ragpin.formats.records import Record
 from ragpin.formats.tables import read_rows
 from ragpin.formats.versions import check_version
 from ragpin.measures.names import JUDGED_MEASURES
@@ -22,6 +23,7 @@ from ragpin.monitor.store import Scored
 VERSION = 1
 WINDOW = timedelta(days=30)
 _NOT_MEASURES = ("version", "date", "sample_size", "sizes", "judge", "reset", "unscored")
+_ALIASES = {name: [name] for name in _NOT_MEASURES}
 
 
 @dataclass
@@ -30,28 +32,24 @@ class Day:
     sample_size: int
     measures: dict[str, float]
     sizes: dict[str, int] = field(default_factory=dict)
-    """For a measure that only some of the sample defines."""
+    """A measure that only some of the sample defines has its own size here."""
     judge: str | None = None
     reset: str | None = None
-    """Why a person made this the first day of a new reference period."""
+    """This says why a person made the day the first of a new reference period."""
     unscored: int = 0
 
     def size(self, measure: str) -> int:
         return self.sizes.get(measure, self.sample_size)
 
     def row(self) -> dict[str, Any]:
-        extras = {
-            "sizes": self.sizes,
-            "judge": self.judge,
-            "reset": self.reset,
-            "unscored": self.unscored,
-        }
+        """Return the day as it is stored, with each measure as a field of its own."""
+        extras = {name: getattr(self, name) for name in ("sizes", "judge", "reset", "unscored")}
         head = {"version": VERSION, "date": str(self.date), "sample_size": self.sample_size}
         return head | self.measures | {name: value for name, value in extras.items() if value}
 
 
 def aggregate(day: date, rows: Iterable[Scored], history: Sequence[Day] = ()) -> Day:
-    """Returns the day's means. Of two judges' scores, only those of the busier one count.
+    """Return the day's means. Of two judges' scores, only those of the busier one count.
 
     A request without hits or without an answer scores 0, but only where the log records such
     things at all. The day's other rows show that, or after a total outage the days before.
@@ -73,29 +71,23 @@ def aggregate(day: date, rows: Iterable[Scored], history: Sequence[Day] = ()) ->
     names = sorted(columns)
     sizes = {name: len(columns[name]) for name in names if len(columns[name]) < len(rows)}
     unscored = sum(row.unscored for row in rows)
-    return Day(
-        day, len(rows), {name: mean(columns[name]) for name in names}, sizes, judge, None, unscored
-    )
+    means = {name: mean(columns[name]) for name in names}
+    return Day(day, len(rows), means, sizes, judge, unscored=unscored)
 
 
 def read_days(path: Path) -> list[Day]:
-    """In order of date."""
+    """Return a file's daily records in order of date. Any unknown column is a measure."""
     days: dict[date, Day] = {}
     for record in read_rows(path, ["date", "sample_size"]):
-        place, _, written = record
-        row = {
-            field_name(name) if field_name(name) in _NOT_MEASURES else name: it
-            for name, it in written.items()
-        }
+        place, columns = record.place, Columns(record.fields, _ALIASES)
+        row, rest = columns.fields(record.fields), columns.rest(record.fields)
         check_version(row.get("version", 1), VERSION, place)
         when, size = day_of(record), _number(row.get("sample_size"), place, "sample_size")
         if when in days or size is None:
             raise UserError(
                 f"{place}: each day needs one record, with a sample_size. Correct {when}."
             )
-        values = {
-            name: _number(it, place, name) for name, it in row.items() if name not in _NOT_MEASURES
-        }
+        values = {name: _number(cell, place, name) for name, cell in rest.items()}
         measures = {name: value for name, value in values.items() if value is not None}
         extras = (row.get("sizes") or {}, row.get("judge") or None, row.get("reset") or None)
         days[when] = Day(when, int(size), measures, *extras, int(row.get("unscored") or 0))
@@ -103,13 +95,12 @@ def read_days(path: Path) -> list[Day]:
 
 
 def day_of(record: Record) -> date:
-    return parse_day(
-        {field_name(name): it for name, it in record.fields.items()}.get("date"), record.place
-    )
+    row = Columns(record.fields, _ALIASES).fields(record.fields)
+    return parse_day(row.get("date"), record.place)
 
 
 def _number(value: Any, place: str, name: str) -> float | None:
-    """None for a blank, and for a note that is plainly no number."""
+    """Return a cell's number, or None for a blank and for a note that is plainly no number."""
     text = unicodedata.normalize("NFKC", str(value)).strip()
     if name == "sample_size":
         text = re.sub(r"[.,' ](?=\d{3}(?!\d))", "", text)

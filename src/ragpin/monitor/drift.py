@@ -1,4 +1,9 @@
-"""Sudden drops and slow decay in daily records."""
+"""Sudden drops and slow decay in daily records.
+
+Each measure is followed on its own, with two tests. A sudden drop is a day far under the mean of
+the previous 30, by its z-score. Slow decay would drag that mean along, so it is found by a CUSUM:
+the running sum of how far each day is under a fixed reference, the mean of the first 14 days.
+"""
 
 import math
 import re
@@ -13,7 +18,8 @@ from ragpin.monitor.days import WINDOW, Day
 
 Z_LIMIT = 2.5
 LEAST_HISTORY = 7
-# A day is too small to judge under this many rows, or under this share of the usual number.
+# A day is too small to judge under this many rows, or under this share of the usual number,
+# unless it has an ample sample.
 TINY_SAMPLE, TINY_SHARE = 10, 0.1
 AMPLE_SAMPLE = 100
 # A day's verdict stands until so many days in a row could not be judged.
@@ -41,27 +47,29 @@ class Reading:
     value: float
     sample_size: int
     expected: float | None = None
+    """This is the mean of the previous 30 days."""
     lowest: float | None = None
-    """The mean of the previous 30 days, and the value under which a drop alerts."""
+    """A value under this one is a sudden drop."""
     z: float | None = None
     reference: float | None = None
     cusum: float | None = None
     alerts: tuple[Kind, ...] = ()
     note: str = ""
-    """Why a test could not be made."""
+    """The note says why a test could not be made."""
     too_small: bool = False
 
 
 def readings(days: list[Day]) -> dict[str, list[Reading]]:
-    """Every day of every measure."""
-    names = dict.fromkeys(name for day in days for name in day.measures)
-    return {
-        name: [it for part in _series(name, days) for it in _follow(name, part)] for name in names
-    }
+    """Return, for each measure, a reading for every day that has it."""
+    by_measure: dict[str, list[Reading]] = {name: [] for day in days for name in day.measures}
+    for name, series in by_measure.items():
+        for period in _periods(name, days):
+            series.extend(_follow(name, period))
+    return by_measure
 
 
 def standing(series: list[Reading], days: list[Day]) -> Reading | None:
-    """Returns the measure's latest reading of enough rows, if it is recent.
+    """Return the measure's latest reading of enough rows, if it is recent.
 
     The first few rows after midnight must not hide the alert of the day before.
     """
@@ -71,11 +79,11 @@ def standing(series: list[Reading], days: list[Day]) -> Reading | None:
     return None
 
 
-def stalled_since(every: dict[str, list[Reading]], days: list[Day]) -> date | None:
-    """Returns the last day that was judged, if no measure has had enough rows for too long."""
-    if any(standing(series, days) for series in every.values()):
+def stalled_since(by_measure: dict[str, list[Reading]], days: list[Day]) -> date | None:
+    """Return the last day that was judged, if no measure has had enough rows for too long."""
+    if any(standing(series, days) for series in by_measure.values()):
         return None
-    period = (reading for series in every.values() for reading in _since_reset(series, days))
+    period = (reading for series in by_measure.values() for reading in _since_reset(series, days))
     return max((reading.date for reading in period if reading.z is not None), default=None)
 
 
@@ -84,23 +92,27 @@ def _since_reset(series: list[Reading], days: list[Day]) -> list[Reading]:
     return [reading for reading in series if reading.date >= start]
 
 
-def _series(measure: str, days: list[Day]) -> list[list[Day]]:
-    """A reset starts a new one, and so does another judge unless the measure needs none."""
-    series: list[list[Day]] = [[]]
+def _periods(measure: str, days: list[Day]) -> list[list[Day]]:
+    """Split the measure's days at each reset, and at each new judge unless it needs none."""
+    periods: list[list[Day]] = [[]]
     for day in days:
-        has_it, last = measure in day.measures, series[-1][-1] if series[-1] else day
-        if day.reset or (has_it and day.judge != last.judge and not _KEYLESS.match(measure)):
-            series.append([])
-        series[-1] += [day] * has_it
-    return series
+        has_measure, period = measure in day.measures, periods[-1]
+        is_new_judge = has_measure and period and day.judge != period[-1].judge
+        if day.reset or (is_new_judge and not _KEYLESS.match(measure)):
+            periods.append([])
+        if has_measure:
+            periods[-1].append(day)
+    return periods
 
 
 def _follow(measure: str, days: list[Day]) -> list[Reading]:
-    every, usable, total = [], list[Reading](), 0.0
-    for day in days:
-        every.append(today := Reading(measure, day.date, day.measures[measure], day.size(measure)))
-        window = [it for it in usable[-WINDOW.days :] if it.date >= day.date - WINDOW]
-        usual = median(it.sample_size for it in every[-WINDOW.days - 1 : -1] or [today])
+    """Make both tests on each day of one period."""
+    series = [Reading(measure, day.date, day.measures[measure], day.size(measure)) for day in days]
+    usable, total = list[Reading](), 0.0
+    for position, today in enumerate(series):
+        window = [past.value for past in usable[-WINDOW.days :] if past.date >= today.date - WINDOW]
+        previous = series[max(position - WINDOW.days, 0) : position] or [today]
+        usual = median(past.sample_size for past in previous)
         if today.sample_size < min(max(TINY_SAMPLE, TINY_SHARE * usual), AMPLE_SAMPLE):
             today.too_small = True
             today.note = f"a sample of {today.sample_size} is too small to judge"
@@ -111,26 +123,28 @@ def _follow(measure: str, days: list[Day]) -> list[Reading]:
         if len(window) < LEAST_HISTORY:
             today.note = f"not enough history: {len(window)} of the {LEAST_HISTORY} days needed"
         else:
-            today.expected = fmean(it.value for it in window)
-            variance = sum((it.value - today.expected) ** 2 for it in window) / (len(window) - 1)
+            today.expected = fmean(window)
+            variance = sum((value - today.expected) ** 2 for value in window) / (len(window) - 1)
             spread = max(math.sqrt(variance) * noisier, least)
             today.z = (today.value - today.expected) / spread
             today.lowest = today.expected - Z_LIMIT * spread
-            today.alerts += ("sudden drop",) if today.z < -Z_LIMIT else ()
+            if today.z < -Z_LIMIT:
+                today.alerts += ("sudden drop",)
         if len(usable) >= REFERENCE_DAYS:
-            today.reference = fmean(it.value for it in usable[:REFERENCE_DAYS])
+            today.reference = fmean(past.value for past in usable[:REFERENCE_DAYS])
             below = (today.reference - today.value) / max(_noise(usable) * noisier, least)
             today.cusum = total = min(max(total + min(below, LARGEST_STEP) - SLACK, 0), LARGEST_SUM)
-            today.alerts += ("slow decay",) if total > CUSUM_LIMIT and below > 0 else ()
+            if total > CUSUM_LIMIT and below > 0:
+                today.alerts += ("slow decay",)
         elif not today.note:
             today.note = (
                 f"the reference for slow decay has {len(usable)} of its {REFERENCE_DAYS} days"
             )
         usable.append(today)
-    return every
+    return series
 
 
 def _noise(history: list[Reading]) -> float:
-    """From the steps between days, which a trend does not inflate as it does the variance."""
+    """Estimate the standard deviation from the steps between days, which a trend hardly moves."""
     steps = [abs(after.value - before.value) for before, after in pairwise(history[-90:])]
     return fmean(steps) * math.sqrt(math.pi) / 2

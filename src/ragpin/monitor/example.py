@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 USUAL_MISSES, LAST_DAY_MISSES = 0.1, 0.45
 _FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)
 _FRAMES = ("{}", "{}", "{} please", "hi, {}", "quick question: {}", "{} (I am user@example.com)")
-# Asked more and more, and in no eval set.
+# These are asked more and more, and are in no eval set.
 _NEW_TOPIC = [
     f"{verb} the {thing} in the mobile app"
     for verb in ("how do I reset", "where is", "cannot open", "how to turn off", "who can change")
@@ -16,7 +16,7 @@ _NEW_TOPIC = [
 ]
 
 
-class Known(NamedTuple):
+class KnownAnswer(NamedTuple):
     query: str
     doc_id: str
     passage: str
@@ -24,7 +24,7 @@ class Known(NamedTuple):
 
 
 def example_log(
-    known: list[Known], days: int, rows_a_day: int, seed: int
+    known: list[KnownAnswer], days: int, rows_a_day: int, seed: int
 ) -> Iterator[dict[str, Any]]:
     chance = random.Random(seed)
     for day in range(days):
@@ -38,7 +38,7 @@ def example_log(
             yield {
                 "time": (_FIRST_DAY + timedelta(day + chance.random())).isoformat(),
                 "query": chance.choice(_FRAMES).format(query),
-                "hits": [it.doc_id for it in found],
-                "contexts": [it.passage for it in found],
+                "hits": [hit.doc_id for hit in found],
+                "contexts": [hit.passage for hit in found],
                 "answer": asked.answer,
             }

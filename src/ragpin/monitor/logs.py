@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from ragpin.errors import UserError
+from ragpin.formats.columns import Columns, known_names
 from ragpin.formats.records import as_id, field_name, listed
 from ragpin.formats.tables import read_rows
 from ragpin.monitor.settings import MonitorSettings
@@ -33,8 +34,13 @@ MOST_NAMED = 10
 _UNAMBIGUOUS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 _CLOCKS = (" %H:%M:%S", " %H:%M", "")
 
+Paths = dict[str, list[str]]
+"""For each role, these are the keys that lead from a row to its value."""
+
 
 class Event(NamedTuple):
+    """One sampled request. A field is None where the log does not have it."""
+
     key: str
     day: date
     query: str
@@ -45,38 +51,41 @@ class Event(NamedTuple):
 
 @dataclass
 class Tally:
+    """Counts the rows that could be read, and those that could not."""
+
     rows: int = 0
     bad: int = 0
     named: list[str] = field(default_factory=list)
-    """The first of the bad rows."""
+    """These are the messages about the first bad rows."""
 
     def reject(self, error: UserError) -> None:
         self.bad += 1
-        self.named += [redact(str(error))] * (len(self.named) < MOST_NAMED)
+        if len(self.named) < MOST_NAMED:
+            self.named.append(redact(str(error)))
 
 
 def sample(path: Path, settings: MonitorSettings, tally: Tally) -> Iterator[Event]:
-    """A row's time, ID, query and answer decide whether it is in, whatever file it comes in."""
-    names = {
-        role: (field_name(given),) if (given := getattr(settings, role)) else usual
-        for role, usual in USUAL_NAMES.items()
-    }
+    """Yield the sampled requests of a log.
 
-    @lru_cache(maxsize=256)
-    def paths(columns: tuple[str, ...]) -> dict[str, list[str]]:
-        written = {field_name(column): column for column in columns}
-        found = {
-            role: [written[it]] for role in names for it in reversed(names[role]) if it in written
-        }
-        given = {role: (getattr(settings, role) or "").split(".") for role in names}
-        return {role: parts for role, parts in given.items() if parts[0] in columns} | found
+    A row's time, ID, query and answer decide whether it is in, whatever file it comes in.
+    """
+    given = {role: name for role in USUAL_NAMES if (name := getattr(settings, role))}
+    chosen = {role: [field_name(name)] for role, name in given.items()}
+    usual = {role: names for role, names in USUAL_NAMES.items() if role not in given}
+
+    @lru_cache(maxsize=256)  # a log's rows have only a few sets of fields
+    def paths(written: tuple[str, ...]) -> Paths:
+        # The usual names choose first, so that one column can be both the hits and the contexts.
+        found = Columns(written, usual | chosen).found
+        dotted = {role: name.split(".") for role, name in given.items()}
+        return dotted | {role: [column] for role, column in found.items()}
 
     limit = settings.sample * 2**64
-    rows = read_rows(path, [name for usual in names.values() for name in usual], tally.reject)
+    rows = read_rows(path, known_names(USUAL_NAMES | chosen), tally.reject)
     for place, _, row in track(rows, f"Rows of {path.name}", None):
         where = paths(tuple(row))
         try:
-            when, query = (_needed(row, where, role) for role in ("time", "query"))
+            when, query = _needed(row, where, "time"), _needed(row, where, "query")
             moment = _moment(when, settings.time_format)
             query, answer = str(query).strip(), _value(row, where.get("answer")) or ""
             if isinstance(answer, list | dict):
@@ -92,34 +101,33 @@ def sample(path: Path, settings: MonitorSettings, tally: Tally) -> Iterator[Even
             yield event
 
 
-def _event(
-    key: str, day: date, query: object, row: dict[str, Any], where: dict[str, list[str]]
-) -> Event:
-    contexts, hits, answer = (
-        _value(row, where.get(role)) for role in ("contexts", "hits", "answer")
-    )
+def _event(key: str, day: date, query: str, row: dict[str, Any], where: Paths) -> Event:
+    contexts, hits = _value(row, where.get("contexts")), _value(row, where.get("hits"))
     texts: list[Any] | None = None
     if contexts not in (None, ""):
-        items = listed(contexts, "")
-        objects = [it for it in items if isinstance(it, dict)]
-        hits = hits or (objects if objects and all("doc_id" in it for it in objects) else None)
-        texts = [
-            it.get("text", it.get("page_content")) if isinstance(it, dict) else it for it in items
-        ]
-        if not all(isinstance(it, str) for it in texts):
+        contexts = listed(contexts, "")
+        objects = [context for context in contexts if isinstance(context, dict)]
+        if not hits:
+            hits = objects if objects and all("doc_id" in fields for fields in objects) else None
+        texts = [_unwrapped(context, "text", "page_content") for context in contexts]
+        if not all(isinstance(text, str) for text in texts):
             raise UserError("a context is not text. Name their field in monitor.contexts.")
     ids = None if hits in (None, "") else listed(hits, ",;|")
-    names = (
-        it.get("doc_id", it.get("chunk_id", it.get("id"))) if isinstance(it, dict) else it
-        for it in ids or []
-    )
-    for name in names:
-        as_id(name, "a hit", "its ID")
+    for hit in ids or []:
+        as_id(_unwrapped(hit, "doc_id", "chunk_id", "id"), "a hit", "its ID")
     key += digest([texts, ids])  # two rows that differ only in what they found are two rows
-    return Event(key, day, str(query), texts, ids, None if answer is None else str(answer))
+    answer = _value(row, where.get("answer"))
+    return Event(key, day, query, texts, ids, None if answer is None else str(answer))
 
 
-def _needed(row: dict[str, Any], where: dict[str, list[str]], role: str) -> Any:
+def _unwrapped(value: Any, *names: str) -> Any:
+    """Return the first of these fields that an object has. Any other value is returned as it is."""
+    if isinstance(value, dict):
+        return next((value[name] for name in names if name in value), None)
+    return value
+
+
+def _needed(row: dict[str, Any], where: Paths, role: str) -> Any:
     value = _value(row, where.get(role))
     if value in (None, "") or isinstance(value, list | dict):
         raise UserError(
@@ -142,7 +150,7 @@ def parse_day(value: object, place: str) -> date:
 
 
 def _moment(value: Any, layout: str | None) -> datetime:
-    """In UTC, which a time without a zone is taken to be in."""
+    """Return the time in UTC, which a time without a zone is taken to be in."""
     moment = value if isinstance(value, datetime) else None
     if moment is None:
         with suppress(ValueError, OverflowError, OSError):

@@ -6,7 +6,7 @@ import msgspec
 
 
 class MonitorSettings(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    """A field's name may be a dotted path. Left out, the usual names are tried."""
+    """A field's name may be a dotted path. Where none is given, the usual names are tried."""
 
     sample: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.15
     id: str | None = None

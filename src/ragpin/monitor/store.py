@@ -14,6 +14,8 @@ VERSION = 2
 
 
 class Scored(msgspec.Struct, array_like=True):
+    """A sampled request with its measures, and the judge's reasons for them."""
+
     key: str
     day: date
     query: str
@@ -22,7 +24,7 @@ class Scored(msgspec.Struct, array_like=True):
     reasons: dict[str, str] = {}
     unscored: bool = False
     missed: list[str] = []
-    """The measures that it lacks because the log has no hits or no answer for it."""
+    """It lacks these measures because the log has no hits or no answer for it."""
 
 
 class Store:
@@ -53,23 +55,19 @@ class Store:
         self._db.executescript(f"VACUUM; PRAGMA user_version = {VERSION};")
 
     def has(self, key: str) -> bool:
-        """An unscored row is worth another try."""
-        return bool(
-            self._db.execute(
-                "SELECT 1 FROM sample WHERE key = ? AND NOT unscored", [key]
-            ).fetchone()
-        )
+        """Tell whether the row is stored and scored. An unscored one is worth another try."""
+        rows = self._db.execute("SELECT 1 FROM sample WHERE key = ? AND NOT unscored", [key])
+        return rows.fetchone() is not None
 
     def add(self, rows: Iterable[Scored]) -> None:
-        values = ((it.key, str(it.day), it.unscored, msgspec.msgpack.encode(it)) for it in rows)
+        encode = msgspec.msgpack.encode
+        values = ((row.key, str(row.day), row.unscored, encode(row)) for row in rows)
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO sample VALUES (?, ?, ?, ?)", values)
 
     def days(self) -> list[date]:
-        return [
-            date.fromisoformat(day)
-            for (day,) in self._db.execute("SELECT DISTINCT day FROM sample ORDER BY day")
-        ]
+        rows = self._db.execute("SELECT DISTINCT day FROM sample ORDER BY day")
+        return [date.fromisoformat(day) for (day,) in rows]
 
     def of(self, day: date) -> Iterator[Scored]:
         decode = msgspec.msgpack.Decoder(Scored).decode
