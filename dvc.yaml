@@ -36,7 +36,6 @@ stages:
       - evals/rejected.jsonl
       - data/build/corpus.snapshot.jsonl
     outs:
-      - evals/synthetic.jsonl: {cache: false, persist: true}
       - data/build/generated.jsonl
   labels:
     cmd: ragpin stage labels
@@ -88,7 +87,6 @@ stages:
       - data/build/queries.jsonl
       - data/build/run.parquet
     outs:
-      - evals/answers.jsonl: {cache: false, persist: true}
       - data/build/cases.jsonl
 
   judge:
@@ -99,7 +97,6 @@ stages:
       - data/build/cases.jsonl
       - data/build/labels.jsonl
     outs:
-      - evals/verdicts.jsonl: {cache: false, persist: true}
       - metrics/answers.queries.jsonl: {cache: false}
     metrics:
       - metrics/answers.json: {cache: false}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Repo, facts, new_project, program
+from support import Forge, Repo, facts, new_project, program, skip_or_fail
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -39,10 +39,16 @@ def repo(_committed, tmp_path):
     return project
 
 
+@pytest.fixture
+def forge(repo):
+    repo.git("checkout", "main")
+    return Forge(repo)
+
+
 @pytest.fixture(scope="session")
 def datasets():
     if not (folder := os.environ.get("RAGPIN_DATASETS")):
-        pytest.skip("RAGPIN_DATASETS does not name the folder of public data sets")
+        skip_or_fail("RAGPIN_DATASETS does not name the folder of public data sets")
     return Path(folder).resolve()
 
 

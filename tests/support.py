@@ -143,6 +143,14 @@ class Repo:
     def evalset(self, rows):
         write_jsonl(self / "evals/evalset.jsonl", rows)
 
+    def row(self, text):
+        """The row of the eval set with this ID or question."""
+        (found,) = (row for row in self.evalset if text in (row["id"], row["query"]))
+        return found
+
+    def generated(self):
+        return read_jsonl(self / "data/build/generated.jsonl")[1:]
+
     def files(self):
         """The content of everything that Git tracks or would track."""
         names = self.git("ls-files", "-zco", "--exclude-standard").split("\0")
@@ -177,11 +185,14 @@ def break_queries(repo, numbers):
     repo.set(retriever={"kind": "python", "target": "broken:find"})
 
 
+def skip_or_fail(reason):
+    """In CI, a test that cannot run is a failure."""
+    (pytest.fail if os.environ.get("RAGPIN_NO_SKIPS") else pytest.skip)(reason)
+
+
 def program(name):
-    """A program that only some tests need. In CI, a missing one is a failure."""
-    if path := shutil.which(name):
-        return path
-    (pytest.fail if os.environ.get("RAGPIN_NO_SKIPS") else pytest.skip)(f"{name} is not on PATH")
+    """A program that only some tests need."""
+    return shutil.which(name) or skip_or_fail(f"{name} is not on PATH")
 
 
 @contextlib.contextmanager
@@ -224,3 +235,49 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+class Forge:
+    """A repository whose pull requests are judged as a forge has them judged."""
+
+    def __init__(self, repo):
+        self.repo = repo
+        self.runs = 0
+
+    @contextlib.contextmanager
+    def branch(self, name, start="main"):
+        """Commit on a new branch what the block changes."""
+        self.repo.git("checkout", "-B", name, start)
+        yield self.repo
+        self.repo.commit()
+        self.repo.git("checkout", "main")
+
+    def checkout(self, name):
+        """Return a fresh clone, at depth 1, of the merge of a branch into main."""
+        repo, self.runs = self.repo, self.runs + 1
+        repo.git("checkout", "-B", "merge", "main")
+        repo.git("merge", "--no-ff", "--no-edit", name)
+        clone = Repo(repo.root.with_name(f"runner-{self.runs}"))
+        repo.git("clone", "--depth", "1", repo.root.as_uri(), clone.root)
+        repo.git("checkout", "main")
+        clone.git("checkout", "--detach")
+        clone.git("fetch", "--depth", "1", "origin", "+refs/heads/main:refs/remotes/origin/main")
+        return clone
+
+    def ci(self, name, expect):
+        """Return the JSON report of `ragpin ci`, with what it printed under `output`."""
+        clone = self.checkout(name)
+        output = clone.ragpin("ci", "origin/main", expect=expect).stdout
+        assert clone.git("status", "--porcelain") == ""
+        return json.loads((clone / "data/build/report/report.json").read_text()) | {
+            "output": output
+        }
+
+    def merge(self, name):
+        self.repo.git("merge", "--no-ff", "--no-edit", name)
+
+    def pin(self):
+        """Bring main's record and baseline up to date."""
+        self.repo.stages()
+        self.repo.ragpin("accept", "--reason", "A new start")
+        self.repo.commit()

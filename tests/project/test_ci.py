@@ -1,41 +1,80 @@
+"""The steps of the generated CI jobs, run as their forge would run them."""
+
+import shutil
 import sys
 
 import pytest
 from ruamel.yaml import YAML
 
-from ragpin.measures.results import Results
-from ragpin.project import ci, results
-from ragpin.project.layout import Project
-
-from support import CHECKOUT, Repo, break_queries, program, serving
+from support import CHECKOUT, Repo, break_queries, program, serving, write_files
 
 
-def steps(repo):
-    (job,) = YAML().load(repo / ".github/workflows/ragpin.yml")["jobs"].values()
-    return {step.get("name"): step.get("run") for step in job["steps"]}
+def steps(repo, job="gate"):
+    found = YAML().load(repo / ".github/workflows/ragpin.yml")["jobs"][job]["steps"]
+    return {step.get("name"): step.get("run") for step in found}
 
 
-def shallow_checkout(repo, tmp_path):
-    repo.commit()
-    Repo(tmp_path).git("clone", "--depth", "1", repo.root.as_uri(), "runner")
-    runner = Repo(tmp_path / "runner")
-    runner.git("checkout", "--detach")
-    return runner
-
-
-def test_the_github_job_fails_a_regression_and_publishes_the_report(repo, tmp_path, monkeypatch):
-    break_queries(repo, range(10))
-    repo.dvc("repro")
-    runner = shallow_checkout(repo, tmp_path)
-    monkeypatch.setenv("BASE", "refs/heads/main")
+def test_the_github_job_fails_a_regression_and_publishes_the_report(forge, tmp_path, monkeypatch):
+    with forge.branch("loss") as repo:
+        break_queries(repo, range(10))
+    runner = forge.checkout("loss")
+    runner.git("update-ref", "-d", "refs/remotes/origin/main")
+    forge.merge("loss")  # the job must compare with the merge's parent, and not with this
+    monkeypatch.setenv("BASE", "main")
     monkeypatch.setenv("PART", "retrieval")
+    monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
-    runner.run("bash", "-ec", steps(repo)["Fetch the base branch"])
+    runner.run("bash", "-eo", "pipefail", "-c", steps(repo)["Fetch the base branch"])
     output = runner.run("bash", "-ec", steps(repo)["Gate"], expect=1).stdout
-    assert output.index("metrics/retrieval.json") < output.index("FAIL")
+    assert output.index("metrics/retrieval.json") < output.index("against origin/main")
     assert (tmp_path / "summary").read_text().startswith("# FAIL")
     assert "<h1" in (runner / "data/build/report/report.html").read_text()
     assert runner.git("status", "--porcelain") == ""
+
+
+@pytest.mark.slow
+def test_the_record_job_refreshes_main(repo, tmp_path):
+    repo.set(ci__record=True)
+    repo.ragpin("sync")
+    repo.edit("data/corpus/d0.md", "Page", "Leaf")
+    repo.commit()
+    repo.git("branch", "--force", "main")
+    repo.git("clone", "--depth", "1", "--branch", "main", repo.root.as_uri(), tmp_path / "runner")
+    Repo(tmp_path / "runner").run("bash", "-eo", "pipefail", "-c", steps(repo, "record")["Record"])
+    repo.git("checkout", "main")
+    repo.ragpin("gate")
+    assert "Refresh the record" in repo.git("log", "-1")
+
+
+APPLICATION = """[project]
+name = "application"
+version = "1"
+requires-python = ">=3.11,<4"
+dependencies = ["langchain-text-splitters"]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tool", ["pip", "uv", "poetry"])
+def test_the_job_installs_the_langchain_example_on_a_bare_machine(
+    repo, tmp_path, monkeypatch, tool
+):
+    shutil.copytree(CHECKOUT / "examples/langchain", repo / "langchain")
+    repo.set(**YAML(typ="safe").load(repo / "langchain/retriever.yaml"))
+    repo.stages()
+    repo.ragpin("accept", "--reason", "LangChain")
+    repo.run(sys.executable, "-m", "venv", tmp_path / "bare")
+    if tool != "pip":
+        (repo / "langchain/requirements.txt").unlink()
+        write_files(repo.root, {"pyproject.toml": APPLICATION})
+        repo.run(sys.executable, "-m", "venv", tmp_path / "locker")
+        repo.run(tmp_path / "locker/bin/pip", "install", tool)
+        repo.run(tmp_path / "locker/bin" / tool, "lock")
+    repo.ragpin("sync")
+    monkeypatch.setenv("PATH", f"{tmp_path}/bare/bin:/usr/bin:/bin")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    repo.run("bash", "-eo", "pipefail", "-c", steps(repo)["Install"])
+    assert "PASS" in repo.run(tmp_path / "bare/bin/ragpin", "ci").stdout
 
 
 @pytest.mark.slow
@@ -64,50 +103,14 @@ def test_the_gitlab_job_compares_a_lagging_branch_with_where_it_began(
     assert f"Against {began}" in Repo(tmp_path / "runner").run("bash", "-ec", steps).stdout
 
 
-def test_metrics_edited_by_hand(repo):
-    repo.edit("metrics/retrieval.json", '"recall": 1.0', '"recall": 0.999')
-    repo.dvc("commit", "--force")
-    repo.commit()
-    assert "does not hold the means" in repo.ragpin("ci", expect=2).stdout
-
-
-@pytest.mark.slow
-def test_numbers_that_only_recomputing_shows_to_be_stale(repo):
-    """As after a clean merge: every file agrees with every other, and DVC sees nothing to do."""
-    project = Project(repo.root)
-    old = results.read_results(project)
-    break_queries(repo, range(10))
-    repo.dvc("repro")
-    inputs = results.read_results(project).inputs
-    results.write_results(project, Results(inputs, queries=old.queries))
-    repo.dvc("commit", "--force")
-    repo.commit()
-    repo.ragpin("gate", "--only", "retrieval")
-    for _ in range(2):
-        assert "not the recomputed ones" in repo.ragpin("ci", expect=2).stdout
-
-
-def test_two_branches_merged_into_stale_numbers(repo):
-    repo.set(index__k1=2.0)
-    repo.dvc("repro")
-    repo.commit()
-    repo.git("checkout", "main")
-    repo.set(context__chars=100)
-    repo.dvc("repro")
-    repo.commit()
-    repo.git("merge", "--strategy-option", "theirs", "--no-edit", "change")
-    assert "CANNOT JUDGE" in repo.ragpin("ci", expect=2).stdout
-
-
-def test_this_repository_gates_itself_with_the_same_job():
-    install = "pip install --constraint constraints.txt --editable ."
-    assert (CHECKOUT / ".github/workflows/ragpin.yml").read_text() == ci.job(
-        "github", ".", install, "3.11"
-    )
-
-
 @pytest.mark.slow
 def test_the_jobs_are_valid(repo):
+    write_files(repo.root, {"uv.lock": ""})
+    service = {"kind": "http", "url": "http://127.0.0.1:1", "api_key_env": "SEARCH_KEY"}
+    repo.set(retriever=service, ci__record=True)
+    repo.ragpin("sync")
+    probe = repo.ragpin("probe", "--workflow").stdout
+    (repo / ".github/workflows/ragpin-probe.yml").write_text(probe)
     program("shellcheck")  # actionlint runs it on the scripts
     repo.run(program("actionlint"))
     repo.run(

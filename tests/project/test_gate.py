@@ -132,6 +132,8 @@ def test_a_regression_cannot_be_covered_up(regressed, cover_up, expected):
     cover_up(regressed)
     regressed.dvc("repro", expect=None)
     assert "stale" not in gate(regressed, expected)
+    regressed.git("checkout", "main", "--", "dvc.lock", "metrics")
+    regressed.ragpin("ci", expect=expected)
 
 
 def test_an_accepted_regression_passes_until_it_gets_worse(regressed):
@@ -233,11 +235,14 @@ def test_the_first_pull_request(repo):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        (lambda repo: repo.set(index__b=0.5), "index.b"),
-        (lambda repo: repo.edit("data/corpus/d0.md", "Page", "Leaf"), "corpus"),
+        (lambda repo: repo.set(context__k=4), "context.k"),
+        (lambda repo: repo.edit("data/corpus/d0.md", "Page", "Leaf"), "corpus, retriever.code"),
         (lambda repo: repo.edit("evals/evalset.jsonl", "billing", "money"), "labels"),
         (lambda repo: repo.edit("broken.py", "def ", "def  "), "retriever.code"),
-        (lambda repo: repo.edit("requirements-ragpin.txt", "numpy==", "numpy>="), "code"),
+        (
+            lambda repo: repo.edit("requirements-ragpin.txt", "numpy==", "numpy>="),
+            "code, retriever.code",
+        ),
     ],
 )
 def test_a_change_without_dvc_repro(regressed, change, named):

@@ -23,7 +23,7 @@ def test_a_workbook_is_accounted_for(command, tmp_path, request):
         arguments = "new", "--corpus", "docs", "--evalset", path, "--no-run"
         output = Repo(tmp_path).ragpin("init", *arguments).output
         repo = Repo(tmp_path / "new")
-    assert [row["query"] for row in repo.evalset[-2:]] == ["a", "c"]
+    assert [row["query"] for row in repo.evalset if len(row["query"]) == 1] == ["a", "c"]
     assert [row["query"] for row in read_jsonl(repo / "evals/unanchored.jsonl")] == ["b", "d"]
     for expected in (
         "sheet Billing: 2 rows",
@@ -43,7 +43,7 @@ def test_a_changed_answer_to_a_known_query_is_named(repo, tmp_path):
     assert "not taken" not in repo.ragpin("import", path).stdout
     write_jsonl(path, [row | {"expected_answer": "B"}])
     assert "another reference_answer for 1 of those" in repo.ragpin("import", path).stdout
-    assert repo.evalset[-1]["reference_answer"] == "A"
+    assert repo.row("x")["reference_answer"] == "A"
 
 
 def test_a_refused_file_changes_nothing(repo, tmp_path):

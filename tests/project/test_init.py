@@ -75,6 +75,7 @@ def test_a_subdirectory_and_another_default_branch(home):
     assert "Against trunk" in clone.ragpin("ci").stdout
     clone.edit("../../docs/d0.md", "Page", "Leaf")
     clone.ragpin("gate", expect=2)
+    assert "Corpus: edited d0.md" in clone.ragpin("ci").stdout
 
 
 @pytest.mark.slow
@@ -99,6 +100,11 @@ def test_a_corpus_under_dvc_add(home, tmp_path):
     clone = clone_of(home)
     assert "dvc pull" in clone.ragpin("gate", expect=2).stdout
     clone.ragpin("ci")
+    # The base's documents come from DVC too.
+    clone.git("checkout", "-b", "change")
+    write_files(clone / "docs", {"new.md": "A new page."})
+    clone.dvc("add", "docs")
+    assert "Corpus: added new.md" in clone.ragpin("ci").stdout
 
 
 SECRET = "The vault combination is seventeen purple giraffes dancing until morning.\n"

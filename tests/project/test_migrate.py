@@ -9,6 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from ragpin.labels.evalset import made_up_id
+
 from support import facts, new_project, read_jsonl, write_files
 
 
@@ -237,13 +239,13 @@ def test_add_locks_its_own_query_and_accepts_nothing_else(repo):
     change_facts(repo, 1)
     repo.ragpin("add", "which page is fifth", "--quote", "for 15 days", "--tag", "support")
     evidence = [{"doc_id": "d5.md", "quote": "for 15 days"}]
-    assert repo.evalset[-1] == {
-        "id": "q-001",
+    assert repo.row("which page is fifth") == {
+        "id": (added := made_up_id("which page is fifth")),
         "query": "which page is fifth",
         "tags": ["support"],
         "evidence": evidence,
     }
-    assert "q-001" in {it.get("id") for it in read_jsonl(repo / "evals/labels.lock.jsonl")}
+    assert added in {it.get("id") for it in read_jsonl(repo / "evals/labels.lock.jsonl")}
     assert set(outcomes(repo)) == {"q1"}
 
     before = repo.files()

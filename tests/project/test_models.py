@@ -309,17 +309,42 @@ def test_editing_the_prompt_reruns_the_answers(repo, model):
     assert [it.split("\n")[0] for it in model.asked["answer"]] == ["Be kind. {json}"] * QUERIES
 
 
-@pytest.mark.slow
-def test_ci_without_a_key_uses_matching_rows_and_says_so(repo, model, monkeypatch, tmp_path):
-    use(repo, model, "synth", "answer", "judge")
-    repo.set(synth__count=6)
-    pin(repo)
-    Repo(tmp_path).git("clone", "--branch", "main", repo.root, "clone")
-    clone = Repo(tmp_path / "clone")
+def test_ci_asks_only_for_what_changed_and_without_a_key_leaves_that_out(forge, model, monkeypatch):
+    repo = forge.repo
+    use(repo, model, "answer", "judge")
+    repo.set(context__k=1)
+    forge.pin()
+    for name, number in (("first", 0), ("second", 1)):
+        with forge.branch(name):
+            repo.edit(f"data/corpus/d{number}.md", "Page", "Leaf")
+    model.calls()
+    assert "unscored" not in forge.ci("first", 0)["output"]
+    assert model.calls() == {"answer": 1, "judge": 1}
+    forge.merge("first")
+    forge.ci("second", 0)  # the base's one missing case is the change's too
+    assert model.calls() == {"answer": 2, "judge": 2}
+    with forge.branch("budget", "second"):
+        repo.set(judge__max_calls=1)
+    assert "judge.max_calls" in forge.ci("budget", 2)["obstacles"][0]
+
     monkeypatch.delenv("TEST_KEY")
     model.calls()
-    output = " ".join(clone.ragpin("ci").stdout.split())
-    assert "committed judge rows are used, since their fingerprint matches" in output
-    clone.set(judge__model="judge-2")
-    assert "stale" in clone.ragpin("ci", expect=2).stdout
+    warnings = " ".join(forge.ci("second", 0)["warnings"])
+    assert "2 queries are unscored" in warnings
+    assert "TEST_KEY" in warnings
+    with forge.branch("model"):
+        repo.set(answer__model="answer-2")
+    assert "TEST_KEY" in forge.ci("model", 2)["obstacles"][0]
+    assert model.calls() == {}
+
+
+def test_ci_without_a_key_reuses_generated_questions(forge, model, monkeypatch):
+    use(forge.repo, model, "synth", "answer", "judge")
+    forge.repo.set(synth__count=6)
+    forge.pin()
+    monkeypatch.delenv("TEST_KEY")
+    model.calls()
+    with forge.branch("readme") as repo:
+        write_files(repo.root, {"README.md": "Hello"})
+    assert "answer.faithfulness (generated)" in forge.ci("readme", 0)["output"]
     assert model.calls() == {}

@@ -17,7 +17,7 @@ def test_import_appends_locks_and_reports_what_it_could_not_anchor(repo):
     output = repo.ragpin("import", "sheet.csv").stdout
     assert "Imported 1 query" in output
     assert "the quote is not in d6.md" in output
-    assert repo.evalset[-1]["evidence"] == [{"doc_id": "d5.md", "quote": "for 15 days"}]
+    assert repo.row("Which is five?")["evidence"] == [{"doc_id": "d5.md", "quote": "for 15 days"}]
     assert len(read_jsonl(repo / "evals/unanchored.jsonl")) == 1
     repo.ragpin("migrate", "--check")
     before = repo.files()

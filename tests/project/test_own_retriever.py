@@ -1,5 +1,4 @@
 import json
-import shutil
 import socket
 import subprocess
 import threading
@@ -30,12 +29,12 @@ def use_function(repo, body, **settings):
     write_files(
         repo.root, {"mine/finder.py": f"import os, time\ndef find(query, k):\n    {body}\n"}
     )
-    repo.set(retriever={"kind": "python", "target": "mine.finder:find", "code": "mine", **settings})
+    repo.set(retriever={"kind": "python", "target": "mine.finder:find", **settings})
 
 
 def use_script(repo, text):
     write_files(repo.root, {"retrieve.py": text})
-    repo.set(retriever={"kind": "command", "cmd": "python -S retrieve.py", "code": "retrieve.py"})
+    repo.set(retriever={"kind": "command", "cmd": "python -S retrieve.py"})
 
 
 def test_a_script_is_scored_and_fails_the_gate_once_it_returns_nothing(repo):
@@ -105,33 +104,6 @@ def test_a_retriever_error_is_an_error_that_names_the_query(repo, body, expected
     message = repo.ragpin("stage", "retrieve", expect=2).stderr
     assert "query q0" in message
     assert expected in message
-
-
-@pytest.mark.parametrize("kind", ["python", "command"])
-def test_code_that_is_not_declared_is_refused(repo, kind):
-    use_function(repo, "return []") if kind == "python" else use_script(repo, "print('[]')")
-    repo.set(retriever__code="requirements-ragpin.txt")
-    assert "would go unseen" in repo.ragpin("stage", "retrieve", expect=2).stderr
-
-
-@pytest.mark.slow
-def test_what_a_retriever_imports_from_the_project_reruns_it(repo):
-    write_files(
-        repo.root, {"shared/__init__.py": "from .top import TOP", "shared/top.py": "TOP=99"}
-    )
-    use_function(repo, "from shared import TOP; return [f'd{n}.md' for n in range(TOP)]")
-    repo.set(synth__kind="none")
-    repo.ragpin("migrate")
-    assert repo.metrics()["doc"]["recall@5"] == 0.05
-    repo.edit("shared/top.py", "99", "1")
-    assert "retriever.code" in repo.ragpin("gate", expect=2).stdout
-    repo.dvc("repro", "score")
-    assert repo.metrics()["doc"]["recall@5"] == 0.01
-
-    shutil.rmtree(repo / "shared")
-    use_function(repo, "return []")
-    repo.ragpin("migrate")
-    assert "shared" not in (repo / "dvc.yaml").read_text()
 
 
 LEAVES_A_CHILD = """
@@ -226,7 +198,7 @@ def test_an_exported_run_scores_the_same_as_a_retriever_and_in_eval(repo):
         repo.ragpin("eval", "qrels.txt", "run.txt", "-m", "ndcg@10", "--json").stdout
     )
     assert found["measures"]["ndcg@10"] == pytest.approx(expected["chunk"]["ndcg@10"], abs=1e-6)
-    repo.set(retriever={"kind": "run", "path": "run.txt", "code": "run.txt"})
+    repo.set(retriever={"kind": "run", "path": "run.txt"})
     repo.stages()
     del expected["synthetic"]
     assert repo.metrics() == expected

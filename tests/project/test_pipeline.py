@@ -53,7 +53,7 @@ def test_a_regrade_reruns_scoring_but_not_the_retriever(repo):
 
 
 def test_rechunking_runs_through_and_the_gate_waits_for_the_migration(repo):
-    generated = (repo / "evals/synthetic.jsonl").read_bytes()
+    generated = repo.generated()
     repo.set(chunk__size=120)
     assert "stale" in repo.ragpin("gate", expect=2).output
     assert "migration is pending" in repo.dvc("repro")
@@ -61,7 +61,7 @@ def test_rechunking_runs_through_and_the_gate_waits_for_the_migration(repo):
     assert "ragpin migrate" in repo.ragpin("accept", "--reason", "x", expect=2).output
     repo.ragpin("migrate")
     assert repo.ragpin("gate", expect=None).exit_code in (0, 1)
-    assert (repo / "evals/synthetic.jsonl").read_bytes() == generated
+    assert repo.generated() == generated
 
 
 def test_scoring_alone_cannot_make_stale_results_look_fresh(repo):

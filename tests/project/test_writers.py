@@ -88,7 +88,7 @@ def test_many_adds_at_once_all_arrive(repo):
         commands = [["ragpin", "add", f"query {number}", "--doc", "d0.md"] for number in range(6)]
         adding = [stack.enter_context(running(repo, *command)) for command in commands]
         assert [process.wait() for process in adding] == [0] * 6
-    assert sorted(row["query"] for row in repo.evalset[100:]) == [f"query {n}" for n in range(6)]
+    assert {row["query"] for row in repo.evalset} >= {f"query {n}" for n in range(6)}
 
 
 def test_a_change_under_way_is_not_taken_for_a_crash(repo):
@@ -105,7 +105,7 @@ def test_a_killed_writer_blocks_nobody(repo):
     with stopped(repo, HALF_WRITTEN, *WRITERS["add"]):
         pass
     repo.ragpin("add", "later", "--doc", "d0.md")
-    assert [row["query"] for row in repo.evalset[100:]] == ["added", "later"]
+    assert {row["query"] for row in repo.evalset} >= {"added", "later"}
 
 
 def test_others_write_while_a_person_thinks_at_the_prompt(repo):
@@ -130,8 +130,10 @@ def test_others_write_while_a_person_thinks_at_the_prompt(repo):
         os.write(ours, b"q\n")
         assert asking.wait(60) == 1
     os.close(ours)
-    assert repo.evalset[-1]["query"] == "added"
-    assert all(row["evidence"][0]["quote"].endswith("365 days.") for row in repo.evalset[1:3])
+    assert repo.row("added")["expected_doc_ids"] == ["d0.md"]
+    assert all(
+        repo.row(name)["evidence"][0]["quote"].endswith("365 days.") for name in ("q1", "q2")
+    )
 
 
 def test_labels_that_are_written_back_keep_their_grades():

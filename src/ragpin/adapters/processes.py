@@ -82,7 +82,7 @@ class OneShot(Child):
 
 
 class Resident(Child):
-    """Gets a JSON object per line, and answers each with one line."""
+    """A process that gets a JSON object per line, and answers each with one line."""
 
     def ask(self, request: Request) -> bytes:
         process = self._process or self._start([], subprocess.PIPE)

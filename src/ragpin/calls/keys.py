@@ -24,7 +24,7 @@ def key_from(name: str) -> str:
 
 
 def without_key(text: str, key: str | None) -> str:
-    """Servers echo a wrong key, whole or with its middle starred out."""
+    """Take a key out of a message, in which a server may echo it whole or partly starred out."""
     if not key:
         return text
     return re.sub(rf"{re.escape(key)}|{re.escape(key[:3])}\S*\*{{3}}\S*", "[key]", text)

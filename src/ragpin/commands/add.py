@@ -19,6 +19,9 @@ from ragpin.labels.evalset import (
 )
 from ragpin.labels.lock import Lock
 from ragpin.labels.migration import Migration
+from ragpin.labels.outcomes import Finding
+from ragpin.labels.resolve import Resolver
+from ragpin.locate.scan import documents_holding
 from ragpin.pipeline.runner import Runner
 from ragpin.pipeline.stages.labels import resolver_of
 from ragpin.pipeline.stages.snapshot import SNAPSHOT
@@ -30,7 +33,7 @@ from ragpin.text.wording import excerpt, some
 def add(
     runner: Runner, row: Row, doc_ids: list[str], quotes: list[str], **evidence: int | None
 ) -> str:
-    """Documents and quotes pair up in order; a quote on its own is looked for everywhere."""
+    """Add a query, and return its ID. A quote with no document is looked for everywhere."""
     if len(doc_ids) == 1:
         doc_ids = doc_ids * max(len(quotes), 1)
     if quotes:
@@ -57,7 +60,7 @@ def append(
     records: list[Record],
     also: Mapping[Path, bytes | None] = {},
 ) -> None:
-    """Locks these queries alone: whatever else is pending stays pending."""
+    """Add these queries, and lock them alone: whatever else is pending stays pending."""
     project = runner.project
     original = transaction.read(project.evalset) or b""
     transaction.read(project.lock)
@@ -66,12 +69,9 @@ def append(
     queries = parse_queries([*known, *records])[len(known) :]
     migration = Migration(resolver_of(runner), queries, Lock(), project.params.chunk)
     migration.refuse_unknown_documents()
-    for it in migration.undecided[:1]:
-        starts = some(str(place.start) for place in it.finding.places)
-        close = it.finding.place and resolver_of(runner).quote(it.finding.place)
-        hint = f" It starts at {starts}." if it.finding.outcome == "ambiguous" else ""
-        hint = hint or (f" The closest text is {excerpt(close, 200)!r}." if close else "")
-        raise UserError(f"{records[0].place}: {it.finding.reason}{hint}")
+    if migration.undecided:
+        finding = migration.undecided[0].finding
+        raise UserError(f"{records[0].place}: {finding.reason}{_hint(finding, migration.resolver)}")
     rows = [row for query in queries if (row := migration.next_row(query))]
     contents = {
         project.evalset: insert(original, rows, queries[0].id) if rows else original,
@@ -87,14 +87,23 @@ def extend(runner: Runner, transaction: Transaction, query: Query, labels: list[
     transaction.read(project.lock)
     lock = read_lock(project)
     changed = parse_query(query.source._replace(fields=with_labels(query, labels)))
-    own = Lock(None, {name: it for name, it in lock.queries.items() if name == query.id}, lock.docs)
+    own = replace(
+        lock, queries={name: lock.queries[name] for name in lock.queries.keys() & {query.id}}
+    )
     migration = Migration(resolver_of(runner), [changed], own, project.params.chunk)
-    if any(it.open for it in migration.resolutions):
+    if migration.undecided or "moved" in migration.counts():  # it may have moved to a mere copy
         raise UserError(f"A migration is pending for {query.id}. Run: ragpin migrate")
     rows = {query.source.line: migration.next_row(changed)}
     transaction.commit(
         {project.evalset: rewrite(original, rows), project.lock: _lock_with(lock, migration)}
     )
+
+
+def _hint(finding: Finding, resolver: Resolver) -> str:
+    if finding.outcome == "ambiguous":
+        return f" It starts at {some(str(place.start) for place in finding.places)}."
+    closest = finding.place and resolver.quote(finding.place)
+    return f" The closest text is {excerpt(closest, 200)!r}." if closest else ""
 
 
 def _lock_with(lock: Lock, migration: Migration) -> bytes:
@@ -116,7 +125,7 @@ def new_id(runner: Runner, question: str) -> str:
 
 
 def _only_document_with(runner: Runner, quote: str) -> str:
-    found = [doc_id for doc_id, page in runner[SNAPSHOT].pages.items() if page.find(quote)]
+    found = documents_holding(runner[SNAPSHOT].pages, [quote])[quote]
     if len(found) != 1:
         where = f"is in {some(found)}. Choose one with --doc" if found else "is in no document"
         raise UserError(f"The quote {excerpt(quote)!r} {where}.")

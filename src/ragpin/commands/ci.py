@@ -63,8 +63,8 @@ def _run(
         project.labelled = [
             query for query in project.labelled if query.id not in placing.inherited
         ]
-        now = {each: recomputed_results(runner, each) for each in parts}
-        then = {each: found for each in parts if (found := base.results(each, now[each]))}
+        now = {name: recomputed_results(runner, name) for name in parts}
+        then = {name: found for name in parts if (found := base.results(name, now[name]))}
         before = then["retrieval"].joined(then.get("answers")) if "retrieval" in then else None
         current = now["retrieval"].joined(now.get("answers"))
         report = judge(base, before, current, placing, with_text, part)

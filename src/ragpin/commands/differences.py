@@ -73,18 +73,19 @@ def _is_looser(ours: Rules, held: Rules) -> bool:
 
 
 def _is_param(name: str) -> bool:
-    """The other inputs are hashes."""
+    """Tell a param from the hashes that a fingerprint also holds."""
     return "." in name and not name.endswith(".code")
 
 
 def _moved(name: str, old: object, new: object) -> str:
     if isinstance(old, list | tuple) and isinstance(new, list | tuple):
         steps = [
-            *(f"without {it}" for it in old if it not in new),
-            *(f"with {it}" for it in new if it not in old),
+            *(f"without {value}" for value in old if value not in new),
+            *(f"with {value}" for value in new if value not in old),
         ]
         return f"{name}: {some(steps, 10) or 'reordered'}"
-    return f"{name}: " + " → ".join("none" if it is None else excerpt(str(it)) for it in (old, new))
+    before, after = ("none" if value is None else excerpt(str(value)) for value in (old, new))
+    return f"{name}: {before} → {after}"
 
 
 def _listed(before: Mapping[str, str], after: Mapping[str, str]) -> str:

@@ -163,7 +163,7 @@ def _notes(project: Project, corpus: Path, revealed: list[Path]) -> list[str]:
 
 
 def _base(git: Git) -> str:
-    """The repository's default branch."""
+    """Return the repository's default branch."""
     if remote := git.text("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"):
         return remote.removeprefix("origin/")
     usual = (name for name in ("main", "master", "trunk", "develop") if git.commit(name))
@@ -177,7 +177,7 @@ def _refuse_to_overwrite(project: Project, more: list[Path]) -> None:
 
 
 def _labels(corpus: Corpus, path: Path | None) -> tuple[bytes, dict[int, Row]]:
-    """The eval set, and the rows that cannot be anchored."""
+    """Return the eval set, and the rows that cannot be anchored."""
     if path is None:
         return b"", {}
     resolver = Resolver(pages_of(corpus), ChunkMap(chunk_corpus(corpus, ChunkSettings())))
@@ -193,7 +193,7 @@ def _labels(corpus: Corpus, path: Path | None) -> tuple[bytes, dict[int, Row]]:
 def _init_dvc(project: Project, top: Path) -> None:
     """An existing DVC project keeps its own settings."""
     root = project.root.resolve()
-    folders = [it for it in (root, *root.parents) if it.is_relative_to(top)]
+    folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
     if any((folder / ".dvc").is_dir() for folder in folders):
         return
     write(root / ".dvc/config", "[core]\n    analytics = false\n    check_update = false\n")

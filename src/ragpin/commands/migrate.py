@@ -24,7 +24,7 @@ from ragpin.text.digest import digest
 
 
 class Migrator:
-    """Reads the labels' files once, and writes them as one change after each decision."""
+    """A migration on disk. It reads the labels' files once, and writes them at each decision."""
 
     def __init__(self, runner: Runner, transaction: Transaction) -> None:
         self.project = project = runner.project
@@ -54,16 +54,17 @@ class Migrator:
     def choose(self, query_id: str, candidate: int | None) -> None:
         """Decide all open labels of a query: take the candidate with this number, or drop them."""
         questions = self.migration.questions
-        if not (own := [it for it in questions if it.query_id == query_id]):
-            hint = suggestion(query_id, [it.query_id for it in questions])
+        if not (own := [question for question in questions if question.query_id == query_id]):
+            hint = suggestion(query_id, [question.query_id for question in questions])
             raise UserError(f"No label of {query_id!r} needs a decision.{hint}")
-        for it in own:
-            if candidate is not None and not 1 <= candidate <= len(it.finding.places):
+        for question in own:
+            places = question.finding.places
+            if candidate is not None and not 1 <= candidate <= len(places):
                 raise UserError(
-                    f"{query_id} is {it.finding.outcome}, and has no candidate {candidate}. "
+                    f"{query_id} is {question.finding.outcome}, and has no candidate {candidate}. "
                     f"Edit its label in the eval set, or use --drop {query_id}."
                 )
-            it.decide(None if candidate is None else it.finding.places[candidate - 1])
+            question.decide(None if candidate is None else places[candidate - 1])
 
     def decide(self, resolution: Resolution, place: Place | None) -> None:
         resolution.decide(place)
@@ -75,7 +76,7 @@ class Migrator:
         rows = [row for query in adopted if (row := migration.next_row(query))]
         added = [without_reason(row) for row in rows]
         still_waiting = migration.next_rows(migration.unanchored) | {
-            it.source.line: None for it in adopted
+            query.source.line: None for query in adopted
         }
         unanchored = rewrite(self._unanchored, still_waiting)
         contents = {
@@ -103,8 +104,8 @@ class Migrator:
     def _record(self, lock: bytes) -> dict[Path, bytes | None]:
         migration = self.migration
         automatic = migration.lock.chunker != migration.chunker or any(
-            it.finding.automatic and it.finding.outcome != "unchanged"
-            for it in migration.resolutions
+            resolution.finding.automatic and resolution.finding.outcome != "unchanged"
+            for resolution in migration.resolutions
         )
         if not (automatic or migration.decisions or migration.adopted):
             return {}

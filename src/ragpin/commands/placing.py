@@ -21,7 +21,11 @@ class Placing(NamedTuple):
 
     @property
     def undecided(self) -> list[Resolution]:
-        return [each for each in self.migration.undecided if each.query_id not in self.inherited]
+        return [
+            resolution
+            for resolution in self.migration.undecided
+            if resolution.query_id not in self.inherited
+        ]
 
     def decisions(self, with_text: bool) -> list[DecisionView]:
         return decision_views(self.migration, self.undecided, with_text)
@@ -30,9 +34,13 @@ class Placing(NamedTuple):
         """List the labels that were placed without a person, for the report."""
         lines = []
         for outcome in ("new", "moved", "accepted", "rechunked"):
-            found = [each for each in self.migration.resolutions if each.finding.outcome == outcome]
+            found = [
+                resolution
+                for resolution in self.migration.resolutions
+                if resolution.finding.outcome == outcome
+            ]
             if found:
-                names = some(dict.fromkeys(each.query_id for each in found), 10)
+                names = some(dict.fromkeys(resolution.query_id for resolution in found), 10)
                 lines.append(f"Labels, {outcome} ({len(found):,}): {names}")
         return lines
 
@@ -42,9 +50,13 @@ def place_labels(base: Base) -> Placing:
     lock, open_on_base = read_lock(project), set()
     if base.migration:
         lock = travelled(lock, base.migration, resolver.pages)
-        open_on_base = {(each.query_id, each.key) for each in base.migration.undecided}
+        open_on_base = {
+            (resolution.query_id, resolution.key) for resolution in base.migration.undecided
+        }
     migration = Migration(resolver, project.labelled, lock, project.params.chunk)
     inherited = {
-        each.query_id for each in migration.undecided if (each.query_id, each.key) in open_on_base
+        resolution.query_id
+        for resolution in migration.undecided
+        if (resolution.query_id, resolution.key) in open_on_base
     }
     return Placing(migration, inherited)

@@ -14,7 +14,7 @@ from ragpin.project.layout import Project
 
 
 def reproduce(project: Project) -> None:
-    """DVC trusts its lock, which a merge can leave describing neither side."""
+    """Run the pipeline, by force if a merge has left DVC's lock describing neither side."""
     if (text := dvc_yaml.synced(project)) != read_text(project.pipeline):
         write(project.pipeline, text)
     if project.dvc_lock.exists() and len(versions := sides(project.dvc_lock.read_bytes())) > 1:

@@ -30,8 +30,8 @@ def sync(project: Project, forges: Sequence[str] = (), check: bool = False) -> P
     planned = plan(project, project.git.top() or project.root.resolve(), forges)
     if not check:
         carry_out(planned)
-        written = [path for path, content in planned.contents.items() if content]
-        reveal(project.git, [path for path in written if path.parent == project.root])
+        record = [project.root / name for name in recorded_paths(project)]
+        reveal(project.git, [*record, *project.root.glob("ragpin-*.whl")])
     for path, text in planned.edited.items():
         write(draft := project.scratch() / "sync" / path.name, text)
         planned.notes.append(

@@ -45,7 +45,7 @@ class Sketches:
 
     def __init__(self, pages: dict[str, Page]) -> None:
         self.pages = pages
-        self._followed: dict[tuple[str, str], Finding] = {}
+        self._followed: dict[LockedDoc, Finding] = {}
 
     def lock(self, doc_id: str) -> LockedDoc:
         """Return what the lock keeps of a document."""
@@ -68,9 +68,9 @@ class Sketches:
         old text went to another document. If the ID is gone, it has moved to the one identical
         successor, or to the only successor if that is similar enough. Else a person decides.
         """
-        if (key := (old.doc_id, old.hash)) not in self._followed:
-            self._followed[key] = self._follow(old)
-        return self._followed[key]
+        if old not in self._followed:
+            self._followed[old] = self._follow(old)
+        return self._followed[old]
 
     def _follow(self, old: LockedDoc) -> Finding:
         here = Place(old.doc_id)

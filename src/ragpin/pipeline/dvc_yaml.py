@@ -107,7 +107,13 @@ def _name(item: str | Entry) -> str:
 
 
 def _outputs(entry: Entry) -> set[str]:
-    return {_name(item) for key in _OUTPUT_LISTS for item in entry.get(key) or []}
+    """Name the outputs that DVC must know. Stored rows are written and reused without its help."""
+    items = [item for key in _OUTPUT_LISTS for item in entry.get(key) or []]
+    return {
+        _name(item)
+        for item in items
+        if isinstance(item, str) or not item[_name(item)].get("persist")
+    }
 
 
 def _update(written: Entry, wanted: Entry) -> None:

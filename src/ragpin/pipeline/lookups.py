@@ -78,7 +78,8 @@ def texts_for(runner: Runner, results: Results, with_corpus: bool = True) -> Tex
         answered, fingerprint = runner.given.get(CASES) or runner.load(CASES)
         if not outdated(results.inputs, fingerprint):
             texts.answers = {case.id: case.answer for case in answered.cases}
-    if "answer" in results.inputs and not texts.answers:  # as in a fresh clone
+    is_paid = answer.PAID_ANSWERS in runner.stages["answer"].outputs
+    if is_paid and "answer" in results.inputs and not texts.answers:  # as in a fresh clone
         texts.answers = {row.id: row.answer for row in stored_rows(project, answer.ROWS, Answer)}
     if "judge identity" in results.inputs:
         fresh = runner.given.get(judge.JUDGEMENTS)

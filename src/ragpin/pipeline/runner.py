@@ -117,7 +117,8 @@ class Runner:
         """Run a stage on the inputs that `get` gives."""
         inputs = {output: get(output) for output in stage.inputs}
         own = {name: value for name, value in self._of_sources(stage).items() if value is not None}
-        values = stage.run(_Declared(self.project, inputs))
+        returned = stage.run(_Declared(self.project, inputs))
+        values = {output: returned[output] for output in stage.outputs}
         described = {output: output.describe(value) for output, value in values.items()}
         made = {output: Made(value, described[output]) for output, value in values.items()}
         if inheriting := [output for output in values if not output.stands_alone]:

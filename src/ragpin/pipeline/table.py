@@ -34,6 +34,10 @@ def stages(project: Project) -> dict[str, Stage]:
     params = project.params
     own = code.outputs_for(params)
     searched = INDEX if params.retriever.kind == "builtin" else SNAPSHOT
+    # Rows that are free to make again stay out of Git.
+    paid_queries = [synth.PAID_QUERIES] if params.synth.kind == "llm" else []
+    paid_answers = [] if params.answer.kind in ("none", "extractive") else [answer.PAID_ANSWERS]
+    judgements = [] if params.judge.kind == "none" else [JUDGEMENTS]
     table = [
         Stage(
             "code",
@@ -69,7 +73,7 @@ def stages(project: Project) -> dict[str, Stage]:
             synth.run,
             sources=[sources.RAGPIN, section("synth"), sources.REVIEWED_QUERIES],
             inputs=[SNAPSHOT],
-            outputs=[synth.PAID_QUERIES, GENERATED],
+            outputs=[*paid_queries, GENERATED],
         ),
         Stage(
             "labels",
@@ -103,7 +107,7 @@ def stages(project: Project) -> dict[str, Stage]:
                 *sources.prompt(params),
             ],
             inputs=[SNAPSHOT, QUERIES, RUN, *own["answer"]],
-            outputs=[answer.PAID_ANSWERS, CASES],
+            outputs=[*paid_answers, CASES],
             always_runs=params.answer.is_live,
         ),
         Stage(
@@ -111,7 +115,7 @@ def stages(project: Project) -> dict[str, Stage]:
             judge.run,
             sources=[sources.RAGPIN, section("judge"), sources.JUDGE_IDENTITY],
             inputs=[CASES, LABELS],
-            outputs=[JUDGEMENTS, ANSWER_RESULTS],
+            outputs=[*judgements, ANSWER_RESULTS],
         ),
     ]
     return {stage.name: stage for stage in table}

@@ -14,7 +14,7 @@ _CONFLICT = re.compile(
 
 
 def sides(content: bytes) -> list[bytes]:
-    """The file as each side has it; only the file itself where there is no conflict."""
+    """Return the file as each side has it, or only the file itself where there is no conflict."""
     if b"<<<<<<< " not in content or not _CONFLICT.search(content):
         return [content]
     return [_CONFLICT.sub(side, content) for side in (rb"\1", rb"\2")]
@@ -24,8 +24,8 @@ def merge_rows(base: bytes, ours: bytes, theirs: bytes, name: object) -> bytes:
     """Merge JSON lines by ID and field, where Git saw only neighbouring lines."""
     old, mine, other = (
         {
-            as_id(it.fields.get("id"), it.place, "id"): it
-            for it in parse_jsonl(decode_text(side, name), name)
+            as_id(record.fields.get("id"), record.place, "id"): record
+            for record in parse_jsonl(decode_text(side, name), name)
         }
         for side in (base, ours, theirs)
     )
@@ -58,11 +58,11 @@ def _merge(base: Any, ours: Any, theirs: Any, clash: str) -> Any:
 
 
 def _meaning(value: Any) -> Any:
-    """Without `start` offsets, which both sides keep current and the migration sets anew."""
+    """Leave out `start` offsets, which both sides keep current and the migration sets anew."""
     if isinstance(value, dict):
         return {
-            key: _meaning(it)
-            for key, it in value.items()
+            key: _meaning(inner)
+            for key, inner in value.items()
             if not (key == "start" and "quote" in value)
         }
     return [_meaning(item) for item in value] if isinstance(value, list) else value

@@ -14,7 +14,7 @@ LAST_STAGES = ["score", "judge"]
 
 
 def dvc(root: Path, *arguments: str, capture: bool = False) -> str:
-    """DVC's output is progress, and goes to stderr unless it is captured."""
+    """Run DVC. Its output is progress, and goes to stderr unless it is captured."""
     # Stages look for `ragpin` on PATH, where an environment that was not activated is missing.
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
     done = subprocess.run(
@@ -33,9 +33,10 @@ def dvc(root: Path, *arguments: str, capture: bool = False) -> str:
 
 
 def dvc_file_of(path: Path) -> Path | None:
-    """The .dvc file that tracks this path or a folder above it."""
+    """Return the .dvc file that tracks this path or a folder above it."""
     path = Path(os.path.normpath(path))
-    files = (it.with_name(f"{it.name}.dvc") for it in (path, *path.parents) if it.name.strip("."))
+    named = (folder for folder in (path, *path.parents) if folder.name.strip("."))
+    files = (folder.with_name(f"{folder.name}.dvc") for folder in named)
     return next((file for file in files if file.is_file()), None)
 
 

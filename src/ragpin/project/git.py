@@ -39,7 +39,7 @@ class Git:
         return self.text("symbolic-ref", "--quiet", "--short", "HEAD")
 
     def commit(self, revision: str) -> str | None:
-        """A CI checkout knows `main` only as `origin/main`."""
+        """Resolve a revision. A CI checkout knows `main` only as `origin/main`."""
         for name in (revision, f"origin/{revision}"):
             if found := self.text(
                 "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"
@@ -48,16 +48,16 @@ class Git:
         return None
 
     def show(self, commit: str, path: Path) -> bytes | None:
-        """A file as a commit has it, with LF line endings."""
+        """Return a file as a commit has it, with LF line endings."""
         relative = Path(os.path.relpath(path, self.folder)).as_posix()
         content = self.run("cat-file", "blob", f"{commit}:./{relative}")
         return content and content.replace(b"\r\n", b"\n")
 
     def visible_files(self, path: Path) -> list[Path]:
-        """The files below `path` that Git tracks or would track."""
+        """List the files below `path` that Git tracks or would track."""
         relative = os.path.relpath(path, self.folder)
-        listed = self.run("ls-files", "-z", "-co", "--exclude-standard", "--", relative) or b""
-        return [self.folder / os.fsdecode(name) for name in set(listed.split(b"\0")) if name]
+        listed = self._list("--cached", "--others", "--exclude-standard", "--", relative)
+        return [self.folder / name for name in set(listed)]
 
     def ignored(self, paths: list[Path]) -> list[Path]:
         names = b"\0".join(os.fsencode(os.path.relpath(path, self.folder)) for path in paths)
@@ -102,10 +102,8 @@ class Git:
         for name in sorted(changed):
             ids.pop(name, None)
             if (path := self.folder / name).is_symlink():
-                target = os.fsencode(path.readlink())
-                ids[name] = (
-                    (self.run("hash-object", "--stdin", stdin=target) or b"").decode().strip()
-                )
+                hashed = self.run("hash-object", "--stdin", stdin=os.fsencode(path.readlink()))
+                ids[name] = os.fsdecode(hashed or b"").strip()
             elif path.is_file():
                 files.append(name)
             elif (path / ".git").exists():
@@ -133,15 +131,9 @@ class Git:
         is_whole = is_tracked and not any(name.endswith(".dvc") for name in is_tracked)
         return bool(is_whole) and not self.changes(commit, path)
 
-    def changes(self, commit: str, path: Path) -> dict[str, str]:
-        """The files below `path` that differ from a commit, each with Git's letter for how."""
+    def changes(self, commit: str, path: Path) -> list[str]:
+        """Name the files below `path` that differ from a commit, or are new."""
         relative = os.path.relpath(path, self.folder)
-        diff = self.run(
-            "diff", "-z", "--name-status", "--no-renames", "--relative", commit, "--", relative
-        )
-        words = os.fsdecode(diff or b"").split("\0")
-        untracked = os.fsdecode(
-            self.run("ls-files", "-zo", "--exclude-standard", "--", relative) or b""
-        )
-        changes = dict(zip(words[1::2], words[::2], strict=False))
-        return changes | dict.fromkeys(filter(None, untracked.split("\0")), "A")
+        diff = self.run("diff", "-z", "--name-only", "--no-renames", commit, "--", relative) or b""
+        changed = [os.fsdecode(name) for name in diff.split(b"\0") if name]
+        return changed + self._list("--others", "--exclude-standard", "--", relative)

@@ -23,8 +23,8 @@ def reveal(git: Git, paths: list[Path]) -> list[Path]:
 
 
 def _add(root: Path, path: Path, rules: list[str]) -> Path:
-    """To the nearest ignore file, which has the last word."""
-    home = next(it for it in path.parents if it == root or (it / ".gitignore").exists())
+    """Add rules to the nearest ignore file, which has the last word."""
+    home = next(above for above in path.parents if above == root or (above / ".gitignore").exists())
     name = "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path.relative_to(home).as_posix())
     file = home / ".gitignore"
     write(file, with_lines(file, [rule.format(name) for rule in rules]))

@@ -34,13 +34,13 @@ def decode_lock(content: bytes, name: object) -> Lock:
 
 
 def decode_merged_lock(content: bytes | None, name: object) -> Lock:
-    """Also from a file with conflict markers, or from none."""
+    """Read a lock that may have conflict markers, or may not exist yet."""
     locks = [decode_lock(side, name) for side in sides(content)] if content else [Lock()]
     return reduce(Lock.merged_with, locks)
 
 
 def lock_content(project: Project) -> bytes | None:
-    """None only where there has never been a lock: starting afresh would hide edited facts."""
+    """Return None only where there never was a lock: starting afresh would hide edited facts."""
     if project.lock.exists():
         return project.lock.read_bytes()
     for revision in ("HEAD", project.params.gate.base, f"origin/{project.params.gate.base}"):

@@ -43,12 +43,12 @@ class Watch:
         return found
 
     def store(self, records: Path) -> Store:
-        """The rows behind a file of daily records."""
+        """Open the rows behind a file of daily records."""
         return Store(self.private / f"{records.stem}.sqlite")
 
 
 def update_days(path: Path, fresh: Iterable[Day], partial: bool) -> None:
-    """`partial` records come from a store that may lack rows which another machine has seen."""
+    """Merge days into the records. `partial` ones may lack rows that another machine has seen."""
     days = {day.date: day for day in read_days(path)} if path.exists() else {}
     for day in fresh:
         old = days.get(day.date, day)

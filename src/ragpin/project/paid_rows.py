@@ -24,7 +24,7 @@ class Calibration(msgspec.Struct):
 
 
 def read_kept(path: Path, kind: Any) -> list[Any]:
-    """After a merge conflict, the rows of both sides."""
+    """Return a file's rows. After a merge conflict, those of both sides can still be reused."""
     rows = []
     for side in sides(path.read_bytes()) if path.exists() else []:
         for place, _, fields in parse_jsonl(decode_text(side, path), path):

@@ -73,7 +73,7 @@ class Params(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
 
 def parse_yaml(text: str, name: object) -> dict[str, Any]:
-    """As YAML 1.2, like DVC."""
+    """Read a mapping as YAML 1.2, like DVC does."""
     try:
         values = YAML(typ="safe").load(text)
     except RecursionError:
@@ -138,7 +138,7 @@ def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _misnamed(value: object, kind: inspect.Type, key: str) -> Iterator[str]:
-    """Unknown keys and choices, each with the nearest known one."""
+    """Describe unknown keys and choices, each with the nearest known one."""
     if isinstance(kind, inspect.LiteralType) and value not in kind.values:
         yield f"{key} cannot be {value!r}.{choices(str(value), map(str, kind.values))}"
     elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
@@ -169,7 +169,6 @@ def dump_yaml(document: Any) -> str:
 
 
 def _round_trip() -> YAML:
-    """Keeps comments and layout."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
     yaml.indent(mapping=2, sequence=4, offset=2)

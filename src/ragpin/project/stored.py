@@ -16,7 +16,7 @@ Header = dict[str, Any]
 
 
 def encode(header: Header, rows: Iterable[object] = ()) -> bytes:
-    """JSON lines: a header with the version, then the rows."""
+    """Return JSON lines: a header with the version, then the rows."""
     return msgspec.json.Encoder().encode_lines([{"version": VERSION} | header, *rows])
 
 

@@ -6,6 +6,6 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def template(name: str) -> Path:
-    """From inside an installed wheel, or from the checkout that the package is run from."""
+    """Return its path inside an installed wheel, or in the checkout that is being run."""
     packaged = _PACKAGE / "template"
     return (packaged if packaged.is_dir() else _PACKAGE.parents[1]) / name

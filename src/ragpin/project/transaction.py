@@ -27,7 +27,7 @@ class _Step(msgspec.Struct):
 
 
 class Transaction:
-    """Refuses to write over a file that has changed since it was read through here."""
+    """A change of several files. It refuses to write over one that changed after it was read."""
 
     def __init__(self, project: Project, read_only: bool = False) -> None:
         self.project = project
@@ -40,11 +40,11 @@ class Transaction:
 
     @property
     def outdated(self) -> bool:
-        """Tells whether someone else has changed a file that was read through here."""
+        """Tell whether someone else has changed a file that was read through here."""
         return any(_content(path) != content for path, content in self._seen.items())
 
     def commit(self, contents: dict[Path, bytes | None]) -> None:
-        """None deletes a file."""
+        """Write all these files as one change. None deletes a file."""
         with _only_writer(self.project):
             complete(self.project)
             steps = []

@@ -46,8 +46,7 @@ def run(inputs: Inputs) -> Outputs:
     refuse_if_many_failed(problems, len(rows), "answers failed", bool(inputs.project.unreached))
     for case, row in zip(cases, rows, strict=True):
         case.answer = row.answer
-    is_free = inputs.project.params.answer.kind == "extractive"
-    return {PAID_ANSWERS: [] if is_free else rows, CASES: Answered(cases, absent)}
+    return {PAID_ANSWERS: rows, CASES: Answered(cases, absent)}
 
 
 def unanswered(inputs: Inputs) -> Answered:

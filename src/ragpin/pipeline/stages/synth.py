@@ -56,4 +56,4 @@ def run(inputs: Inputs) -> Outputs:
             corpus, settings, project.client("synth"), stored_rows(project, ROWS, dict)
         )
     rows = without(rows, withheld(project))
-    return {GENERATED: as_queries(rows), PAID_QUERIES: rows if settings.kind == "llm" else []}
+    return {GENERATED: as_queries(rows), PAID_QUERIES: rows}

@@ -36,7 +36,7 @@ def rewritten(existing: str, fresh: str, jobs: Jobs) -> str | None:
     if found := _OUR_PART.search(existing):
         before, old, after = existing[: found.start()], found[2], existing[found.end() :]
         if _hash(old) != found[1]:
-            return None
+            return existing if _hash(fresh) == found[1] else None  # edited, but up to date
     elif not existing or _is_ours_unmarked(existing, jobs):
         before, old, after = "", existing, ""
     else:
