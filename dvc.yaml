@@ -44,7 +44,6 @@ stages:
       - ${code}
       - ${labels.evalset}
       - evals/labels.lock.jsonl
-      - evals/synthetic.jsonl
       - data/build/corpus.snapshot.jsonl
       - data/build/chunks.parquet
       - data/build/generated.jsonl

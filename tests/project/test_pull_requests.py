@@ -91,6 +91,10 @@ def test_an_edit_beside_the_quote_is_confirmed_and_not_taken_for_granted(forge):
     with forge.branch("further", "pasted") as repo:
         repo.edit(FACT, "never keeps", "seldom keeps")
     forge.ci("further", 2)
+    forge.merge("pasted")
+    assert "confirmed" in repo.evalset[1]["evidence"][0]
+    repo.ragpin("migrate")
+    assert "confirmed" not in repo.evalset[1]["evidence"][0]
 
 
 def test_another_quote_than_the_proposal_is_a_new_label(forge):
@@ -138,7 +142,7 @@ def test_a_python_chunker_needs_a_migration_only_when_it_cuts_otherwise(forge):
         repo.edit("data/corpus/d0.md", "Page", "Leaf")
     assert "chunk.recall@5       ok" in forge.ci("comment", 0)["output"]
     with forge.branch("cuts") as repo:
-        repo.edit("cut.py", "[text]", "text.split('\\n\\n')")
+        repo.edit("cut.py", "[text]", "text.split('\\n\\n', 1)")
     forge.ci("cuts", 2)
     with forge.branch("migrated", "cuts") as repo:
         repo.ragpin("migrate")
@@ -198,6 +202,72 @@ def test_a_live_page_is_deleted_after_an_earlier_merge_archived_it(forge):
     forge.ci("delete", 0)
 
 
+def test_a_merge_that_would_leave_main_with_an_open_label_is_held(forge):
+    """The base can tell the page from its copy. The lock, which is all that main has, cannot."""
+    with forge.branch("rename") as repo:
+        repo.git("mv", FACT, "data/corpus/live.md")
+    forge.ci("rename", 0)
+    forge.merge("rename")
+    with forge.branch("archive") as repo:
+        shutil.copy(repo / "data/corpus/live.md", repo / "data/corpus/archive.md")
+    report = forge.ci("archive", 2)
+    assert json.loads(report["decisions"][0]["line"])["evidence"][0]["doc_id"] == "live.md"
+    with forge.branch("pasted", "archive") as repo:
+        paste(repo, report)
+    assert is_paired(forge.ci("pasted", 0))
+    with forge.branch("migrated", "archive") as repo:
+        repo.ragpin("migrate")
+        assert repo.evalset[1]["evidence"][0]["doc_id"] == "live.md"
+    assert is_paired(forge.ci("migrated", 0))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_label_that_is_open_on_the_base_still_guards_its_candidates(forge, copies):
+    with forge.branch("forced") as repo:
+        text = (repo / FACT).read_text()
+        write_files(repo / "data/corpus", {f"archive/{n}.md": text for n in range(copies)})
+        repo.git("mv", FACT, "data/corpus/live.md")
+    forge.merge("forced")
+    with forge.branch("delete") as repo:
+        (repo / "data/corpus/live.md").unlink()
+    assert forge.ci("delete", 2)["decisions"][0]["id"] == "q1"
+    repo.git("checkout", "delete")
+    repo.ragpin("migrate", expect=1)
+
+
+def test_a_label_that_was_never_locked_follows_a_renamed_page(forge):
+    with forge.branch("fact") as repo:
+        repo.edit(FACT, "11 days", "365 days")
+    report = forge.ci("fact", 2)
+    with forge.branch("pasted", "fact") as repo:
+        paste(repo, report)
+        by_hand = {"id": "mine", "query": "page 1", "expected_doc_ids": ["d1.md"]}
+        repo.evalset = [*repo.evalset, by_hand]
+    forge.merge("pasted")
+    with forge.branch("rename") as repo:
+        repo.git("mv", FACT, "data/corpus/live.md")
+    assert is_paired(forge.ci("rename", 0))
+    forge.merge("rename")
+    with forge.branch("typo") as repo:
+        repo.edit("data/corpus/d0.md", "Page", "Leaf")
+    report = forge.ci("typo", 0)
+    assert is_paired(report)
+    assert "await a decision" not in report["output"]
+    repo.ragpin("migrate")
+    assert repo.evalset[-1]["expected_doc_ids"] == ["live.md"]
+
+
+def test_rules_that_main_tightened_cannot_be_loosened_by_the_change(forge):
+    break_queries(forge.repo, [])
+    forge.pin()
+    forge.repo.set(gate__max_drop=0.01)
+    forge.repo.commit()
+    with forge.branch("loosened") as repo:
+        repo.set(gate__max_drop=0.05)
+        break_queries(repo, range(3))
+    assert "past the limit of 1.0%" in forge.ci("loosened", 1)["failures"][0]
+
+
 def test_the_base_is_computed_when_its_record_is_ten_merges_behind(forge):
     break_queries(forge.repo, range(10))
     forge.pin()
@@ -250,27 +320,43 @@ def test_a_bump_that_changes_the_ranking_fails_by_the_pin(forge, tmp_path, monke
 
 
 @pytest.mark.parametrize("kind", ["python", "command"])
-def test_the_base_runs_its_own_code_although_the_change_is_installed(forge, monkeypatch, kind):
+@pytest.mark.parametrize("src", ["src", "packages/app/src"])
+def test_the_base_runs_its_own_code_although_the_change_is_installed(forge, monkeypatch, kind, src):
     break_queries(forge.repo, range(10))
-    (forge.repo / "src").mkdir()
-    (forge.repo / "broken.py").rename(forge.repo / "src/broken.py")
+    (forge.repo / src).mkdir(parents=True)
+    (forge.repo / src).with_name("pyproject.toml").write_text("")
+    (forge.repo / "broken.py").rename(forge.repo / src / "broken.py")
     script = "import broken, json, sys\nfor line in sys.stdin:\n"
     script += "    print(json.dumps(broken.find(**json.loads(line))), flush=True)\n"
     write_files(forge.repo.root, {"serve.py": script})
     if kind == "command":
         command = {"kind": kind, "target": None, "cmd": "python serve.py", "mode": "jsonl"}
         forge.repo.set(retriever=command)
-    monkeypatch.setenv("PYTHONPATH", str(forge.repo / "src"))
+    monkeypatch.setenv("PYTHONPATH", str(forge.repo / src))
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     forge.pin()
     with forge.branch("gain") as repo:
-        repo.edit("src/broken.py", "BROKEN = [", "BROKEN = [] and [")
+        repo.edit(f"{src}/broken.py", "BROKEN = [", "BROKEN = [] and [")
     forge.merge("gain")
     with forge.branch("loss") as repo:
-        repo.edit("src/broken.py", "[] and ", "")
+        repo.edit(f"{src}/broken.py", "[] and ", "")
     clone = forge.checkout("loss")
-    monkeypatch.setenv("PYTHONPATH", str(clone / "src"))
+    installed = shutil.copytree(clone / src, clone.root.with_name("site-packages"))
+    monkeypatch.setenv("PYTHONPATH", str(installed))
     assert "fell 10.0% against main," in clone.ragpin("ci", expect=1).stdout
+
+
+def test_the_base_is_computed_although_the_change_renames_its_code(forge):
+    break_queries(forge.repo, [])
+    forge.repo.set(retriever__code="broken.py")
+    forge.pin()
+    with forge.branch("lag") as repo:
+        repo.edit("data/corpus/d0.md", "Page", "Leaf")
+    forge.merge("lag")
+    with forge.branch("rename") as repo:
+        repo.git("mv", "broken.py", "search.py")
+        repo.set(retriever__code="search.py", retriever__target="search:find")
+    assert is_paired(forge.ci("rename", 0))
 
 
 @pytest.mark.parametrize("seed", range(4))

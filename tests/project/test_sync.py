@@ -31,6 +31,7 @@ def test_a_teams_stages_and_edits_survive_a_change_of_kind_and_the_way_back(repo
     ours = "cmd: ragpin stage retrieve\n    params: [retriever]\n    deps:\n"
     repo.edit("dvc.yaml", ours, f"desc: Slow\n    {ours}      - notes.txt # why\n")
     repo.edit("dvc.yaml", "cmd: ragpin stage chunk", "cmd: uv run ragpin stage chunk")
+    repo.edit("dvc.yaml", "cmd: ragpin stage index", "cmd: nice ragpin stage index")
     before = YAML(typ="safe").load(repo / "dvc.yaml")["stages"]
     for kind, url in (("http", "http://127.0.0.1:1"), ("builtin", None)):
         repo.set(retriever={"kind": kind, "url": url}, sync=False)

@@ -38,12 +38,12 @@ def rewrap(page):
 
 def fix_a_typo(repo, page):
     """In a sentence that no label quotes: an edit to one of those is for a person to judge."""
-    lock = (repo / "evals/labels.lock.jsonl").read_text()
+    quotes = [label["quote"] for row in repo.evalset for label in row.get("evidence", [])]
     lines = page.read_text().split("\n")
     prose = (
         line for line in lines if line[:1].isalpha() and " the " in line and line.endswith(".")
     )
-    line = next(line for line in prose if line[:25] not in lock and line[-25:] not in lock)
+    line = next(line for line in prose if not any(quote in line for quote in quotes))
     page.write_text(page.read_text().replace(line, line.replace(" the ", " teh ", 1)))
 
 

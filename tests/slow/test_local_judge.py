@@ -23,9 +23,9 @@ def test_it_sees_a_changed_number_an_added_not_and_another_topic():
     ]
     cases = [Case("q", "How long are audit logs kept?", [CONTEXT], it) for it in answers]
     scores = judge_locally(cases, None, Cache(None))
-    assert [it.score >= GOOD for it, _ in scores] == [True, True, False, False, False]
-    assert [it.score >= GOOD for _, it in scores] == [True, True, True, True, False]
-    assert "30 is not in the context" in scores[2][0].reason
+    assert [it["faithfulness"].score >= GOOD for it in scores] == [True, True, False, False, False]
+    assert [it["relevance"].score >= GOOD for it in scores] == [True, True, True, True, False]
+    assert "30 is not in the context" in scores[2]["faithfulness"].reason
 
 
 def test_calibrate_on_a_tenth_of_mtrag(datasets, tmp_path, monkeypatch):

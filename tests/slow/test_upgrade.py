@@ -148,6 +148,7 @@ def test_a_python_retriever_in_a_subdirectory(tmp_path, release):
     repo.ragpin("sync")
     repo.dvc("repro")
     assert repo.metrics() == metrics
+    assert "evals/synthetic.jsonl" not in (repo / "dvc.yaml").read_text()
     assert "helper.py" not in (repo / "dvc.yaml").read_text()
     assert "checkout@v5" in probe.read_text()
     assert "Against main" in repo.ragpin("gate").stdout

@@ -24,7 +24,6 @@ from ragpin.project.label_lock import read_lock
 from ragpin.project.layout import Project
 from ragpin.project.results import decode, encode
 from ragpin.text.digest import digest
-from ragpin.text.wording import excerpt
 
 if TYPE_CHECKING:
     from ragpin.labels.migration import Migration
@@ -95,7 +94,7 @@ class Base:
         try:
             return self._computed(self.runner, part, head)
         except UserError as error:
-            self.notes.append(f"{self.name} cannot be computed: {excerpt(str(error), 600)}")
+            self.notes.append(f"{self.name} cannot be computed: {error}")
             return None
 
     def _computed(self, runner: Runner, part: Part, head: Results | None) -> Results:
@@ -124,9 +123,8 @@ class Base:
             settings = getattr(runner.project.params, section)
             if settings.kind == "http":
                 return f"The service of `{section}` cannot be rewound"
-            with suppress(UserError):
-                if code.runs_here(settings.kind) and code.beyond_git(self.head.project, settings):
-                    return f"The files that Git ignores under {section}.code cannot be rewound"
+            if code.runs_here(settings.kind) and code.beyond_git(self.head.project, settings):
+                return f"The files that Git ignores under {section}.code cannot be rewound"
         return ""
 
 

@@ -46,7 +46,7 @@ def ci(
 def _run(
     project: Project, revision: str | None, with_text: bool, part: Part | None
 ) -> tuple[str, GateReport]:
-    project.model_use, project.trusts_replies = "optional", False
+    project.model_use, project.reuses_own_replies = "optional", False
     pointers = dvc_files_of_corpus(project)
     if missing := [name for name in pointers if not (project.root / name).with_suffix("").exists()]:
         dvc(project.root, "pull", *missing, capture=True)
@@ -88,7 +88,10 @@ def _metrics_diff(then: dict[Part, Results], now: dict[Part, Results]) -> str:
         for part, results in now.items():
             write(root / means_path(part), encode_means(results))
         targets = map(means_path, then)
-        return dvc(root, "metrics", "diff", "base", "--targets", *targets, capture=True)
+        try:
+            return dvc(root, "metrics", "diff", "base", "--targets", *targets, capture=True)
+        except UserError as error:  # the verdict stands without the table
+            return f"{error}\n"
 
 
 def _publish(project: Project, report: GateReport) -> None:

@@ -54,12 +54,13 @@ def judge(
     project = base.head.project
     refuse_if_pending(current)
     pinned = read_pin(project)
-    is_new_pin = base.pin is None or not base.pin.follows(pinned)
+    pin_changed = base.pin is None or not base.pin.is_or_replaces(pinned)
     left_out = (placing.inherited if placing else set()) - {query.id for query in current.queries}
     if left_out:
         kept = [query for query in pinned.queries if query.id not in left_out]
         pinned = replace(pinned, queries=kept)
-    reference = Reference(base.name, before, is_new_pin, base.corpus_change)
+    rules = base.runner.project.params.gate.rules if base.runner else None
+    reference = Reference(base.name, before, pin_changed, base.corpus_change, rules)
     verdict = decide(current, project.params.gate.rules, pinned, reference, part)
     verdict.notes[:0] = dict.fromkeys(base.notes)
     if left_out:

@@ -11,7 +11,7 @@ from ragpin.formats.records import decode_text, parse_jsonl
 from ragpin.labels.evalset import Query, parse_queries
 from ragpin.labels.migration import Migration
 from ragpin.labels.outcomes import Resolution
-from ragpin.labels.travel import travelled
+from ragpin.labels.travel import by_way_of
 from ragpin.labels.unanchored import without_reason
 from ragpin.locate.place import Place
 from ragpin.pipeline.runner import Runner
@@ -40,9 +40,9 @@ class Migrator:
         self.migration = Migration(
             resolver_of(runner), queries, lock, project.params.chunk, waiting
         )
+        if from_the_base := _by_way_of_the_base(runner, self.migration):
+            self.migration.defer_to(from_the_base)
         self.migration.refuse_unknown_documents()
-        if stricter := _by_way_of_the_base(runner, self.migration):
-            self.migration.reopen(stricter)
         self.record: Path | None = None
         self._earlier = ""
 
@@ -132,10 +132,9 @@ class Migrator:
 def _by_way_of_the_base(runner: Runner, migration: Migration) -> Migration | None:
     """Place the labels as CI would, so that locking them cannot hide what it would ask about."""
     outcomes = {resolution.finding.outcome for resolution in migration.resolutions}
-    if outcomes <= {"unchanged", "new", "removed"}:
+    if outcomes <= {"unchanged", "rechunked", "removed"}:
         return None
     with suppress(UserError), base_of(runner, None) as base:
         if base.corpus_change and base.migration:
-            lock = travelled(migration.lock, base.migration, migration.resolver.pages)
-            return Migration(migration.resolver, migration.queries, lock, migration.chunker)
+            return by_way_of(base.migration, migration)
     return None

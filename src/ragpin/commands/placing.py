@@ -5,7 +5,8 @@ from typing import NamedTuple
 from ragpin.commands.base import Base
 from ragpin.labels.migration import Migration
 from ragpin.labels.outcomes import Resolution
-from ragpin.labels.travel import travelled
+from ragpin.labels.pasting import ask_about
+from ragpin.labels.travel import by_way_of, inherited_doubts
 from ragpin.pipeline.stages.labels import resolver_of
 from ragpin.project.label_lock import read_lock
 from ragpin.report.decisions import DecisionView
@@ -47,16 +48,13 @@ class Placing(NamedTuple):
 
 def place_labels(base: Base) -> Placing:
     project, resolver = base.head.project, resolver_of(base.head)
-    lock, open_on_base = read_lock(project), set()
-    if base.migration:
-        lock = travelled(lock, base.migration, resolver.pages)
-        open_on_base = {
-            (resolution.query_id, resolution.key) for resolution in base.migration.undecided
-        }
-    migration = Migration(resolver, project.labelled, lock, project.params.chunk)
-    inherited = {
-        resolution.query_id
-        for resolution in migration.undecided
-        if (resolution.query_id, resolution.key) in open_on_base
-    }
-    return Placing(migration, inherited)
+    direct = Migration(resolver, project.labelled, read_lock(project), project.params.chunk)
+    if base.migration is None:
+        return Placing(direct, set())
+    migration = by_way_of(base.migration, direct)
+    # Once this change is merged, the lock is all that there is to go by.
+    for resolution, _ in migration.disagreements(direct):
+        if not resolution.open:
+            reason = "after this change, the lock would no longer lead to it."
+            ask_about(resolver.pages, resolution, reason)
+    return Placing(migration, inherited_doubts(base.migration, migration))

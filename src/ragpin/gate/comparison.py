@@ -5,7 +5,8 @@ The main rule is for the eval set as a whole. A gated measure fails when its mea
 
 A *slice* is the queries of one tag, or the generated queries. Among many slices one falls by
 chance, so a slice fails only if its drop is past the limit and also significant, after Holm's
-correction for their number. Beside a small eval set, the generated queries get the main rule.
+correction for their number. While the eval set is small, the generated queries are no slice, and
+get the main rule too.
 
 Under both rules, a significant drop within the limit is a warning.
 """
@@ -62,7 +63,7 @@ def compare(name: str, reference: Results, current: Results, rules: Rules) -> Co
         return main, _judge_slices(_changes(gated, scopes), rules)
 
     failed = []
-    if labelled.removed or labelled.relabelled or labelled.reworded:
+    if labelled.lost:
         main, slices = judge(labelled.with_losses_as_zero())
         of_eval_set = (change for change in main + slices if change.scope != GENERATED)
         failed = [change for change in of_eval_set if change.status == "failed"]

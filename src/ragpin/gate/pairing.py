@@ -43,6 +43,11 @@ class Pairing:
         """Return the paired queries whose expected answer changed."""
         return [old for old, new in self.pairs if _reworded(old, new)]
 
+    @property
+    def lost(self) -> int:
+        """Count the queries that were removed, relabelled or reworded."""
+        return len(self.removed) + len(self.relabelled) + len(self.reworded)
+
     def with_losses_as_zero(self) -> list[Pair]:
         """Return the pairs as if all that was removed, relabelled or reworded now scored 0."""
         pairs = [

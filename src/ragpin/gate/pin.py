@@ -19,7 +19,7 @@ class Pin(Results, kw_only=True):
     def identity(self) -> str:
         return digest([self.inputs, self.reason, self.rules, self.replaces, means(self.queries)])
 
-    def follows(self, other: "Pin") -> bool:
+    def is_or_replaces(self, other: "Pin") -> bool:
         """Tell whether this pin is the other one, or a later one in its line."""
         return other.identity in (self.identity, *self.replaces)
 

@@ -5,7 +5,8 @@ builds on, and the *baseline*, which `ragpin accept` pins. Three changes that ea
 limit of 5% against their bases, but the second fails against the baseline. Both references are
 *binding*, except that the base is only shown when the change pins a new baseline, and is left out
 when it has no results. The *nearest* reference is the base if it binds, and else the baseline.
-Of the params' rules and the baseline's, the stricter hold, so a change cannot loosen its own gate.
+Of the rules in the params and in each binding reference, the strictest hold, so a change can loosen
+its own gate only by pinning a new baseline.
 
 It is a regression (exit 1) when:
 
@@ -63,6 +64,7 @@ class Reference(NamedTuple):
     """This change brings a baseline of its own, so it is a deliberate one."""
     corpus: CorpusChange | None = None
     """This is set where the documents differ from the base's, and the base's can be read."""
+    rules: Rules | None = None
 
 
 class Floor(msgspec.Struct):
@@ -101,6 +103,8 @@ def decide(
     current: Results, rules: Rules, pin: Pin, base: Reference, part: Part | None = None
 ) -> Verdict:
     """Judge the results against the baseline `pin` and the base, on one `part` or on both."""
+    if base.rules and not base.pin_changed:
+        rules = rules.stricter(base.rules)
     rules = rules.stricter(pin.rules).only(part)
     if means(pin.queries).keys() & JUDGED_MEASURES & set(rules.measures):
         # Abstentions are not judged, so declining to answer must not be a way to score well.
@@ -159,9 +163,8 @@ def _check_measures(verdict: Verdict) -> None:
 
 def _check_losses(verdict: Verdict, comparison: Comparison) -> None:
     """Deleting the queries that broke must not turn the gate green."""
-    labelled = comparison.labelled
     failed = {(change.measure, change.scope) for change in comparison.failures}
-    lost = queries(len(labelled.removed) + len(labelled.relabelled) + len(labelled.reworded))
+    lost = queries(comparison.labelled.lost)
     verdict.failures += [
         f"With {lost} removed or relabelled and so counted as 0, {_fell(change, comparison.name)}."
         for change in comparison.failures_with_losses
@@ -205,8 +208,7 @@ def _check_erosion(verdict: Verdict, nearest: Comparison, pinned: Comparison) ->
     removes 3 more, the 6 would fail against the baseline as zeros, so it needs `accept`. A change
     that removes and relabels nothing is not held up, and a regression is reported as one.
     """
-    loses_queries = nearest.labelled.removed or nearest.labelled.relabelled
-    if loses_queries and pinned.failures_with_losses and not verdict.failures:
+    if nearest.labelled.lost and pinned.failures_with_losses and not verdict.failures:
         verdict.obstacles.append(
             "So many queries were removed or relabelled since the baseline that it can no longer "
             f"stop a series of small drops. {INTENDED}"
@@ -254,7 +256,8 @@ def _incomparable(comparison: Comparison, current: Results, rules: Rules) -> Ite
                 f"context.{limit} is {now or 'lifted'}, and {then} in {name}. A larger context "
                 f"finds more by itself. If your application has changed: {ACCEPT}"
             )
-    if reference.inputs.get("judge identity") != current.inputs.get("judge identity"):
+    judges = {results.inputs.get("judge identity") for results in (reference, current)}
+    if "answer" in reference.inputs and len(judges) > 1:
         yield f"The judge is not that of {name}, so their scores do not compare. {INTENDED}"
     lacking = means(reference.queries).keys() - means(current.queries).keys()
     if lacked := [measure for measure in rules.measures if measure in lacking]:

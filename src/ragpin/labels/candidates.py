@@ -70,10 +70,11 @@ class Fit(NamedTuple):
     def beats(self, other: "Fit") -> bool:
         """Tell whether this is clearly the better place. Split evidence is no clear win.
 
-        A copy of a paragraph takes the inner signs along. So where both places have a side that
-        fits, those count a quarter, and the outer signs decide. An outer sign that favours the
-        other place counts double. If a side of the other place fits, its neighbours raise the
-        lead that is needed: by their score if both have the old paragraph, and else by half of it.
+        The inner signs are the two sides and the paragraph; the outer ones are home, the heading
+        and the neighbours. A copy of a paragraph takes the inner signs along. So where both places
+        have a side that fits, those count a quarter, and the outer signs decide. An outer sign that
+        favours the other place counts double. If a side of the other place fits, its neighbours
+        raise the lead that is needed: by their score if both have the old paragraph, else by half.
         """
         lead = Fit(*(ours - theirs for ours, theirs in zip(self, other, strict=True)))
         inner = lead.prefix + lead.suffix + lead.paragraph
@@ -172,7 +173,7 @@ class Selector:
         return Place(page.doc_id, *page.words.to_source(*wanted)) if wanted[0] < wanted[1] else None
 
     def _is_whole(self, page: Page, start: int, end: int) -> bool:
-        """Rule out "9.0" for "90", which fold alike, and a sentence that grew at either end."""
+        """Rule out "106" for "10⁶", which fold alike, and a sentence that grew at either end."""
         text = page.words.text
         words = readable(page.words.source[slice(*page.words.to_source(start, end))])
         if start < end and numbers(words) != numbers(self.old.sentence):

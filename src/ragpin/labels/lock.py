@@ -15,8 +15,9 @@ class Landmarks(msgspec.Struct, frozen=True, array_like=True):
     paragraph: str = ""
     """This hashes the rest of the paragraph, and is empty where the sentence stands alone."""
     before: tuple[str, ...] = ()
+    """These hash the nearest paragraphs above, each by its end."""
     after: tuple[str, ...] = ()
-    """These hash the nearest paragraphs, each by the end that faces the sentence."""
+    """These hash the nearest paragraphs below, each by its beginning."""
     lead: str = ""
     """This hashes a row's table header, or the negations that introduce a list item."""
 
@@ -37,9 +38,11 @@ class Rivals(msgspec.Struct, frozen=True):
     """Rivals are the sentence's other copies, which must not get the label if it is deleted."""
 
     copies: int
+    """This counts them, without the labelled sentence itself."""
     at_home: float
+    """This is the best score of one in the same document, or 0."""
     elsewhere: float
-    """These are the best scores of a rival in the same document and in any other, or 0."""
+    """This is the best score of one in any other document, or 0."""
 
 
 class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):

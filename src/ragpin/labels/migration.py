@@ -1,9 +1,8 @@
 """The step from the locked labels to the current corpus, chunks and eval set."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import cache
-
-import msgspec
 
 from ragpin.corpus.settings import ChunkSettings
 from ragpin.errors import UserError
@@ -11,6 +10,7 @@ from ragpin.labels.anchors import anchors_for
 from ragpin.labels.evalset import Label, Query, Row, with_labels
 from ragpin.labels.lock import Anchor, Lock, LockedDoc, LockedQuery
 from ragpin.labels.outcomes import OUTCOMES, Outcome, Resolution
+from ragpin.labels.pasting import unconfirmed
 from ragpin.labels.resolve import Resolver
 from ragpin.locate.place import Place
 from ragpin.text.fold import fold
@@ -53,12 +53,17 @@ class Migration:
                     "Correct the label, or add the document."
                 )
 
-    def reopen(self, stricter: "Migration") -> None:
-        """Leave to a person what is open in another view of the same labels."""
-        doubts = {(doubt.query_id, doubt.key): doubt for doubt in stricter.undecided}
-        for resolution in self.resolutions:
-            if doubt := doubts.get((resolution.query_id, resolution.key)):
-                resolution.finding = doubt.finding
+    def disagreements(self, other: "Migration") -> list[tuple[Resolution, Resolution]]:
+        """Pair the labels that another view of the same queries does not settle in one place."""
+        ours, theirs = ([one for one in view.resolutions if one.query] for view in (self, other))
+        pairs = zip(ours, theirs, strict=True)
+        return [(own, its) for own, its in pairs if own.open or own.place != its.place]
+
+    def defer_to(self, other: "Migration") -> None:
+        """Take the findings of a better informed view, where the two disagree."""
+        for own, its in self.disagreements(other):
+            own.anchor = own.anchor or its.anchor
+            own.finding = its.finding if its.open else replace(its.finding, outcome="moved")
 
     @property
     def is_recut(self) -> bool:
@@ -195,9 +200,7 @@ class Migration:
             quote = label.quote
         picked = resolution.decided and len(resolution.finding.places) > 1
         start = place.start if label.start is not None or label.chunk_id or picked else None
-        return msgspec.structs.replace(
-            label, doc_id=place.doc_id, quote=quote, start=start, chunk_id=None
-        )
+        return Label(place.doc_id, label.grade, quote, start, written=unconfirmed(label))
 
     def _once_mentioned(self, query: Query) -> list[str]:
         locked = self.lock.queries.get(query.id)

@@ -13,11 +13,13 @@ from dataclasses import replace
 from ragpin.labels.evalset import Label, Query, Row, with_labels
 from ragpin.labels.lock import Anchor
 from ragpin.labels.outcomes import Finding, Resolution
-from ragpin.labels.surroundings import quote_at, surroundings_of
+from ragpin.labels.surroundings import quote_at, sentence_at
 from ragpin.locate.pages import Page
 from ragpin.locate.place import Place
 from ragpin.text.digest import digest
 from ragpin.text.fold import fold
+
+CONFIRMED = "confirmed"
 
 
 def proposed_row(pages: dict[str, Page], query: Query, resolutions: list[Resolution]) -> Row | None:
@@ -47,8 +49,8 @@ def accept_pasted(
     for resolution in resolutions:
         if resolution.anchor is None:
             added[resolution.query_id].append(resolution)
-        elif resolution.open and (place := _confirmed_place(pages, resolution)):
-            resolution.finding = Finding("accepted", [place])
+        elif resolution.open:
+            _accept_if_confirmed(pages, resolution)
     removed = [old for old in resolutions if old.query is None and old.query_id in added]
     findings = follow([old.anchor for old in removed if old.anchor])
     replaced = set()
@@ -62,26 +64,35 @@ def accept_pasted(
     return [resolution for resolution in resolutions if resolution not in replaced]
 
 
+def ask_about(pages: dict[str, Page], resolution: Resolution, reason: str) -> None:
+    """Leave a placed label to a person after all, unless it confirms its place."""
+    resolution.finding = Finding("ambiguous", resolution.finding.places, reason)
+    _accept_if_confirmed(pages, resolution)
+
+
+def unconfirmed(label: Label) -> Row:
+    """Return the label's fields without a confirmation, which a new anchor makes needless."""
+    return {name: value for name, value in label.written.items() if name != CONFIRMED}
+
+
 def _proposed_label(pages: dict[str, Page], label: Label, place: Place) -> Label:
-    quote, written = quote_at(pages, place), dict(label.written)
-    written.pop("confirmed", None)
+    quote, written = quote_at(pages, place), unconfirmed(label)
     if place.doc_id == label.doc_id and fold(quote or "") == fold(label.quote or ""):
-        written["confirmed"] = _confirmation(pages, place)
+        written[CONFIRMED] = _confirmation(pages, place)
     repeats = quote and len(pages[place.doc_id].find(quote)) > 1
     start = place.start if repeats or label.start is not None else None
     return Label(place.doc_id, label.grade, quote, start, written=written)
 
 
-def _confirmed_place(pages: dict[str, Page], resolution: Resolution) -> Place | None:
-    """Return the candidate that the label confirms, and of several the nearest to its `start`."""
+def _accept_if_confirmed(pages: dict[str, Page], resolution: Resolution) -> None:
+    """Accept the candidate that the label confirms, and of several the nearest to its `start`."""
     label, places = resolution.label, resolution.finding.places
-    code = label.written.get("confirmed")
-    fitting = [place for place in places if code and _confirmation(pages, place) == code]
-    return min(fitting, key=lambda near: abs((near.start or 0) - (label.start or 0)), default=None)
+    code = label.written.get(CONFIRMED)
+    if fitting := [place for place in places if code and _confirmation(pages, place) == code]:
+        nearest = min(fitting, key=lambda place: abs((place.start or 0) - (label.start or 0)))
+        resolution.finding = Finding("accepted", [nearest])
 
 
 def _confirmation(pages: dict[str, Page], place: Place) -> str:
     """Return the value of `confirmed`. It hashes the sentence, so a later edit is asked about."""
-    page = pages[place.doc_id]
-    sentence = surroundings_of(page, place.span).sentence if place.span else ""
-    return digest([place.doc_id, fold(sentence)])[:8]
+    return digest([place.doc_id, sentence_at(pages, place)])[:8]

@@ -10,8 +10,8 @@ Most labels are settled at home (`_at_home`), and the corpus is searched only fo
 
 1. No close match may be the labelled sentence after an edit (`_edited_original`).
 2. It fits clearly better than every other copy (`_clearly_first`).
-3. It is not just a rival that is left after the labelled sentence was deleted: no copy has gone, or
-   it fits far better than the rivals did (`_outdoes_rivals`).
+3. It is not just a rival that is left after the labelled sentence was deleted: no copy has gone
+   (`_original_survives`), or it fits far better than the rivals did (`_outdoes_rivals`).
 4. Some of its context is the old one (`_supported`).
 5. The table header or list introduction that it depends on is the same (`_taken`).
 
@@ -111,38 +111,43 @@ def _at_home(selector: Selector) -> Finding | None:
 
 
 def _anywhere(selector: Selector, found: Occurrences) -> Finding:
-    """Weigh the copies in the whole corpus, by the conditions at the top of this file.
-
-    While a copy stands at home, those elsewhere that fit no better than they always did are out of
-    the race. More copies than rivals show that none was deleted. So does a copy at home, if the
-    rivals were too many to count but all stood elsewhere. With a rival at home, the count is not
-    enough, since the rival may have been copied: the best copy must also have half of the old
-    neighbours, and fit better than that rival did.
-    """
-    copies = _ranked_copies(selector, found)
-    if not copies:
+    """Weigh the copies in the whole corpus, by the conditions at the top of this file."""
+    if not (every_copy := _ranked_copies(selector, found)):
         return _changed(selector, found)
-    rivals = selector.rivals
-    none_deleted = rivals is None or len(copies) > rivals.copies
-    if rivals and rivals.elsewhere and any(copy.fit.home for copy in copies):
-        improved = rivals.elsewhere + MARGIN
-        copies = [copy for copy in copies if copy.fit.home or copy.score >= improved]
-        none_deleted |= rivals.copies >= MOST_OCCURRENCES and not rivals.at_home
+    copies = _contenders(selector.rivals, every_copy)
     best = copies[0]
-    if rivals and rivals.at_home:
-        none_deleted &= best.fit.neighbours >= NEIGHBOURS_WEIGHT and best.score > rivals.at_home
     if edited := _edited_original(selector, copies, found):
         reason = "the sentence changed, and its old wording stands elsewhere."
         return Finding("edited", _places(selector, [edited, *copies]), reason)
     if not _clearly_first(copies):
         reason = "the sentence stands in several places."
         return Finding("ambiguous", _places(selector, copies), reason)
-    is_no_rival = none_deleted or _outdoes_rivals(rivals, best)
-    if is_no_rival and _supported(selector, best):
-        reason = "the quoted link or markup changed."
-        return _taken(selector, best) or Finding("lost", reason=reason)
-    reason = "the labelled passage is gone, and the same sentence stands in another context."
-    return Finding("ambiguous", _places(selector, copies), reason)
+    rivals = selector.rivals
+    is_no_rival = _original_survives(rivals, every_copy, best) or _outdoes_rivals(rivals, best)
+    if not (is_no_rival and _supported(selector, best)):
+        reason = "the labelled passage is gone, and the same sentence stands in another context."
+        return Finding("ambiguous", _places(selector, copies), reason)
+    return _taken(selector, best) or Finding("lost", reason="the quoted link or markup changed.")
+
+
+def _contenders(rivals: Rivals | None, copies: list[Candidate]) -> list[Candidate]:
+    """While a copy stands at home, leave out those elsewhere that fit no better than before."""
+    if not (rivals and rivals.elsewhere and any(copy.fit.home for copy in copies)):
+        return copies
+    return [copy for copy in copies if copy.fit.home or copy.score >= rivals.elsewhere + MARGIN]
+
+
+def _original_survives(rivals: Rivals | None, copies: list[Candidate], best: Candidate) -> bool:
+    """Tell whether the number of copies shows that the labelled one was not deleted."""
+    if rivals is None:
+        return True
+    has_more_than_rivals = len(copies) > rivals.copies
+    if rivals.at_home:  # that rival may have been copied, so the number is not enough
+        fits_better = best.fit.neighbours >= NEIGHBOURS_WEIGHT and best.score > rivals.at_home
+        return has_more_than_rivals and fits_better
+    were_too_many_to_count = rivals.copies >= MOST_OCCURRENCES
+    stands_at_home = any(copy.fit.home for copy in copies)
+    return has_more_than_rivals or (were_too_many_to_count and stands_at_home)
 
 
 def _changed(selector: Selector, found: Occurrences) -> Finding:
@@ -200,7 +205,8 @@ def _supported(selector: Selector, copy: Candidate) -> bool:
 
     At home one sign is enough, unless the sentence went alone to another section. In another
     document it takes one sign for a distinctive sentence and two for a short one, or else both
-    sides. An empty context fits any other empty one, and so it is mostly no sign.
+    sides. An empty context fits any other empty one, and so it is no sign, except that at home
+    having no heading still counts as having the same one.
     """
     fit, old = copy.fit, selector.old.landmarks
     same_side = bool((fit.prefix_fits and selector.prefix) or (fit.suffix_fits and selector.suffix))
@@ -242,6 +248,7 @@ def _taken(selector: Selector, copy: Candidate) -> Finding | None:
         return None
     if landmarks_of(copy.page, *copy.sentence).lead != selector.old.landmarks.lead:
         return Finding("edited", [place], "its table's header or its list's introduction changed.")
+    # The resolver names the final outcome, once it has compared the quote and the chunks.
     stayed = copy.fit.home and copy.fit.neighbours
     return Finding("unchanged" if stayed else "moved", [place])
 

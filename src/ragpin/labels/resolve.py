@@ -66,7 +66,8 @@ class Resolver:
             name = query.id, label.doc_id, label.chunk_id or fold(label.quote or "")
             repeats[name] += 1
             key = digest([name, repeats[name]])
-            resolutions.append(Resolution(query.id, query, label, None, self.locate(label), key))
+            finding = self._locate_after_rename(label, lock) or self.locate(label)
+            resolutions.append(Resolution(query.id, query, label, None, finding, key))
         self._propose([resolution for resolution in resolutions if resolution.anchor is None])
         resolutions += list(_unclaimed(lock, resolutions))
         return accept_pasted(self.pages, resolutions, partial(self._follow, lock=lock))
@@ -93,6 +94,16 @@ class Resolver:
         if not spans:
             return Finding("lost", reason=f"the quote is not in {label.doc_id}.")
         return Finding("new", places)
+
+    def _locate_after_rename(self, label: Label, lock: Lock) -> Finding | None:
+        """Find a label with no anchor whose document was renamed, if the lock has that document."""
+        if label.chunk_id or label.doc_id in self.pages:
+            return None
+        successor = self._document(label.doc_id, lock)
+        if not successor.automatic:
+            return None
+        found = self.locate(Label(successor.places[0].doc_id, quote=label.quote, start=label.start))
+        return replace(found, outcome="moved") if found.automatic else found
 
     def _chunk_rows(self, place: Place) -> list[int]:
         return self.chunks.relevant(place.doc_id, *place.span) if place.span else []

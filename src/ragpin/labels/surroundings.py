@@ -82,3 +82,11 @@ def _readable(page: Page, start: int, end: int) -> str:
     if start >= end:
         return ""
     return readable(page.words.source[slice(*page.words.to_source(start, end))])
+
+
+def sentence_at(pages: dict[str, Page], place: Place) -> str:
+    """Return what a place says, in any layout: its sentence, and the hash of what introduces it."""
+    if place.span is None:
+        return ""
+    around = surroundings_of(pages[place.doc_id], place.span)
+    return fold(around.sentence) + around.landmarks.lead

@@ -16,7 +16,9 @@ Entry = dict[str, Any]
 
 _LISTS = {"as metrics": "metrics", "as a plot": "plots"}
 _OUTPUT_LISTS = ("outs", "metrics", "plots")
-_OUR_DEPENDENCY = re.compile(r"data/build/|\$\{(?:index\.model|retriever\.|answer\.prompt)")
+_OUR_DEPENDENCY = re.compile(
+    r"data/build/|evals/synthetic\.jsonl|\$\{(?:index\.model|retriever\.|answer\.prompt)"
+)
 # Release 0.1.0 let stages add dependencies, and marked them so.
 _ADDED_BY_A_STAGE = re.compile(r"(?m)^.*# added by ragpin;.*\n")
 
@@ -64,12 +66,12 @@ def synced(project: Project) -> str:
                     f"{path} has a stage {name} of its own, and ragpin needs that name. Rename it, "
                     "or give ragpin a folder of its own, as in: ragpin init evaluation --corpus …"
                 )
-        elif name not in wanted:
-            written.pop(name, None)
         elif name in written:
-            _update(written[name], _entry(wanted[name]))
-        else:
-            written[name] = _entry(wanted[name])
+            _update(written[name], entry := _entry(table[name]))
+            if name not in wanted and written[name] == entry:  # one that a person edited stays
+                del written[name]
+        elif name in wanted:
+            written[name] = _entry(table[name])
     return text if document == values else dump_yaml(document)
 
 

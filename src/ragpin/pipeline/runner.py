@@ -1,7 +1,8 @@
 """Gives any stage's output: for the workspace, for a commit, or for either with other params.
 
 An output is taken from memory, or from its file, or else computed. What decides is its expected
-fingerprint, which is worked out from the table without running the stage.
+fingerprint, which is worked out from the table without running its stage. Only the cheap outputs
+that are known by their content, such as the snapshot, are made along the way.
 """
 
 from collections.abc import Callable, Iterator
@@ -99,9 +100,10 @@ class Runner:
         upstream = self.upstream(output)
         parts = [self._of_sources(stage) for stage in upstream.values()]
         for stage in upstream.values():
-            # What stands alone must be made to be described, unless its sources count already.
-            alone = [each for each in stage.inputs if self._producers[each].name not in upstream]
-            parts += [self.made(each).fingerprint for each in alone]
+            # An input that is known by its content has to be made first. That can be skipped if
+            # its stage is upstream through another output, since the stage's sources count then.
+            others = [each for each in stage.inputs if self._producers[each].name not in upstream]
+            parts += [self.made(each).fingerprint for each in others]
         return merge(*parts)
 
     def upstream(self, output: Output[Any]) -> dict[str, Stage]:
@@ -109,7 +111,7 @@ class Runner:
         stage = self._producers[output]
         found = {stage.name: stage}
         for earlier in stage.inputs:
-            if not earlier.stands_alone:
+            if not earlier.known_by_content:
                 found |= self.upstream(earlier)
         return found
 
@@ -121,7 +123,7 @@ class Runner:
         values = {output: returned[output] for output in stage.outputs}
         described = {output: output.describe(value) for output, value in values.items()}
         made = {output: Made(value, described[output]) for output, value in values.items()}
-        if inheriting := [output for output in values if not output.stands_alone]:
+        if inheriting := [output for output in values if not output.known_by_content]:
             whole = merge(own, *(each.fingerprint for each in inputs.values()), *described.values())
             made |= {output: Made(values[output], whole) for output in inheriting}
         return made
@@ -140,7 +142,7 @@ class Runner:
         return [self.project.root / file.path for file in output.files]
 
     def _current_file(self, output: Output[Any], expected: Fingerprint) -> Made | None:
-        if output.load and not output.stands_alone:
+        if output.load and not output.known_by_content:
             with suppress(UserError):
                 if not outdated((made := self.load(output)).fingerprint, expected):
                     return made

@@ -42,7 +42,7 @@ class Output(Generic[T]):
     load: Callable[[list[Path]], tuple[T, Fingerprint]] | None = None
     describe: Callable[[T], Fingerprint] = lambda value: {}
     """Gives what the value itself adds to the fingerprint."""
-    stands_alone: bool = False
+    known_by_content: bool = False
     """Its description is its whole fingerprint, so only a change of content reruns later stages."""
     notes: Callable[[T], Iterable[str]] = lambda value: ()
     """Gives what `ragpin stage` says about it."""

@@ -53,7 +53,7 @@ class Project:
         """Why optional models could not be asked."""
         self.travelled_lock: Lock | None = None
         """Takes the place of the lock file, once that was carried forward to a base."""
-        self.trusts_replies = True
+        self.reuses_own_replies = True
         """Whether earlier replies of a team's own code may stand in for running it."""
         self.digests: dict[str, str] = {}
         """The hashes of the files and folders that were hashed so far, by path."""

@@ -14,6 +14,7 @@ from ragpin.project.layout import Project
 
 # What code needs and Git ignores. A commit borrows these from the workspace.
 _INSTALLED = (".venv", "venv", "node_modules", ".env")
+_PACKAGE_FILES = ("pyproject.toml", "setup.py")
 
 
 class Checkout(Git):
@@ -60,7 +61,10 @@ class Checkout(Git):
                 link.symlink_to((self.workspace.folder / name).resolve())
         installed = (Path(folder).resolve() for folder in sys.path if folder)
         inside = [path.relative_to(original) for path in installed if path.is_relative_to(original)]
-        folders = [*(top / path for path in inside), self.folder / "src", top / "src", top]
+        packaged = (self.folder / name for name in self._staged_ids())
+        roots = [path.resolve().parent for path in packaged if path.name in _PACKAGE_FILES]
+        folders = [top / path for path in inside]
+        folders += [path for root in (self.folder, *roots, top) for path in (root / "src", root)]
         return [
             folder for folder in folders if folder.is_dir() and folder.resolve().is_relative_to(top)
         ]

@@ -67,7 +67,7 @@ def answers_to(inputs: Inputs, cases: list[Case]) -> list[Answer]:
     from ragpin.answers import answerers
 
     project, settings = inputs.project, inputs.project.params.answer
-    may_reuse = settings.is_own and project.trusts_replies and not settings.is_live
+    may_reuse = settings.is_own and project.reuses_own_replies and not settings.is_live
     stored = stored_rows(project, ROWS, Answer) if may_reuse or settings.kind == "llm" else []
     if settings.is_own:
         home, memory = home_of(project, "answer"), memory_of(inputs, "answer")

@@ -47,7 +47,7 @@ def _output(section: str) -> Output[State]:
         return state, describe(state)
 
     return Output(
-        [File(f"data/build/{section}.code.json")], save, load, describe, stands_alone=True
+        [File(f"data/build/{section}.code.json")], save, load, describe, known_by_content=True
     )
 
 
@@ -75,6 +75,11 @@ def run(inputs: Inputs) -> Outputs:
         if not outputs:
             continue
         settings = getattr(project.params, section)
+        for name in as_list(settings.code):
+            if not (project.origin or (project.root / name).exists()):
+                raise UserError(
+                    f"params.yaml: code names {name}, which does not exist. Correct it."
+                )
         state = beyond_git(project.origin or project, settings)
         folders = tuple(
             f"{project.relative(project.root / name)}/" for name in as_list(settings.code)
@@ -90,8 +95,7 @@ def beyond_git(project: Project, settings: ChunkSettings | CallSettings) -> Stat
     """Return the files of `code` that Git does not see. No commit can bring their past back."""
     state = {}
     for name in as_list(settings.code):
-        if not (path := project.root / name).exists():
-            raise UserError(f"params.yaml: code names {name}, which does not exist. Correct it.")
+        path = project.root / name
         seen = set(map(project.relative, project.git.visible_files(path)))
         for file in [path] if path.is_file() else path.rglob("*"):
             relative = project.relative(file)
@@ -108,9 +112,13 @@ def home_of(project: Project, section: str) -> Home:
     first = project.git.provide_all() if runs_here(settings.kind) else []
     declared = [root / name for name in as_list(settings.code)]
     folders = [root, *declared, *(path.parent for path in declared), *first]
-    python_path = os.pathsep.join([*map(str, first), *filter(None, [os.getenv("PYTHONPATH")])])
-    environment = {"PYTHONPATH": python_path} if first and settings.kind == "command" else {}
-    return Home(root, [str(folder) for folder in folders if folder.is_dir()], environment)
+    folders = [folder for folder in folders if folder.is_dir()]
+    environment = {}
+    if first and settings.kind == "command":
+        # The inside of a package could shadow the standard library.
+        tops = [str(folder) for folder in folders if not (folder / "__init__.py").exists()]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*tops, os.getenv("PYTHONPATH")]))
+    return Home(root, list(map(str, folders)), environment)
 
 
 def identity_of(inputs: Inputs, name: str) -> str:
@@ -121,7 +129,9 @@ def identity_of(inputs: Inputs, name: str) -> str:
 
 def memory_of(inputs: Inputs, name: str) -> Memory | None:
     project = inputs.project
-    return Memory(project.replies(), identity_of(inputs, name)) if project.trusts_replies else None
+    return (
+        Memory(project.replies(), identity_of(inputs, name)) if project.reuses_own_replies else None
+    )
 
 
 def _repository(project: Project) -> State:

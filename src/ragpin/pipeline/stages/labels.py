@@ -52,13 +52,13 @@ def _load_labels(paths: list[Path]) -> tuple[Placed, Fingerprint]:
     return Placed(truths, header["pending"], header["outdated"]), header["inputs"]
 
 
-# It stands alone so that a new grade or quote does not rerun the retriever.
+# It is known by its content, so that a new grade or quote does not rerun the retriever.
 QUERIES: Output[list[Asked]] = Output(
     [File("data/build/queries.jsonl")],
     lambda paths, queries, fingerprint: save_rows(paths[0], fingerprint, queries),
     _load_queries,
     describe=lambda queries: {"queries": digest({query.id: query.text for query in queries})},
-    stands_alone=True,
+    known_by_content=True,
 )
 LABELS: Output[Placed] = Output(
     [File("data/build/labels.jsonl")],

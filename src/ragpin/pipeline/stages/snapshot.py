@@ -60,7 +60,7 @@ SNAPSHOT: Output[Snapshot] = Output(
     _save,
     _load,
     describe=lambda snapshot: {"corpus": snapshot.checksum},
-    stands_alone=True,
+    known_by_content=True,
     notes=lambda snapshot: [count(len(snapshot.corpus), "document")],
 )
 
