@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,6 @@ from ragpin.project.params import check_params
 from ragpin.project.stored import VERSION
 from ragpin.report.calibration import Calibrated
 
-MOST_DAYS = 30
 LARGEST_FALL = 0.05
 
 
@@ -58,23 +57,11 @@ def calibrate(project: Project | None, path: Path, overrides: dict[str, str]) ->
             name: {"n": found.n, "auc": found.auc, "spearman": found.spearman, "kappa": found.kappa}
             for name, found in measured.items()
         }
-        entry = Calibration(VERSION, _today(), result.judge, not result.failures, numbers)
+        entry = Calibration(
+            VERSION, datetime.now(UTC).date(), result.judge, not result.failures, numbers
+        )
         write_rows(project.calibrations, [*history, entry])
     return result
-
-
-def calibration_warnings(project: Project) -> Iterator[str]:
-    """Yield a warning if the judge's last calibration is missing, failed or old."""
-    if project.params.judge.kind == "none":
-        return
-    judge = judge_identity(project.params.judge)
-    entries = [row for row in read_kept(project.calibrations, Calibration) if row.judge == judge]
-    if not entries:
-        yield "The judge is uncalibrated. Check it against people's scores: ragpin calibrate FILE"
-    elif not entries[-1].passed:
-        yield f"The judge failed its calibration of {entries[-1].date}."
-    elif (days := (_today() - entries[-1].date).days) > MOST_DAYS:
-        yield f"The judge was last calibrated {days} days ago. Again: ragpin calibrate FILE"
 
 
 def _shortfalls(
@@ -95,10 +82,6 @@ def _shortfalls(
             yield f"The AUC of {name} is {found.auc:.3f}, under the floor of {settings.min_auc:g}."
         elif before and found.auc < before - LARGEST_FALL:
             yield f"The AUC of {name} has fallen from {before:.3f} to {found.auc:.3f}."
-
-
-def _today() -> date:
-    return datetime.now(UTC).date()
 
 
 def _user_cache() -> Path:

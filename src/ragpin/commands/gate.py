@@ -1,11 +1,12 @@
 """The gate: the change's results against its base and the baseline."""
 
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ragpin.commands.base import Base, base_of
-from ragpin.commands.calibrate import calibration_warnings
 from ragpin.commands.differences import what_changed
 from ragpin.errors import UserError
 from ragpin.gate.verdict import Reference, decide
@@ -13,12 +14,16 @@ from ragpin.measures.names import Part
 from ragpin.measures.results import Results
 from ragpin.pipeline.lookups import current_results, refuse_if_pending, texts_for
 from ragpin.pipeline.runner import Runner
+from ragpin.project.layout import Project
+from ragpin.project.paid_rows import Calibration, read_kept
 from ragpin.project.results import read_pin
 from ragpin.report.gate import GateReport, cannot_judge, gate_report
 from ragpin.text.wording import count, some
 
 if TYPE_CHECKING:
     from ragpin.commands.placing import Placing
+
+MOST_DAYS_UNCALIBRATED = 30
 
 
 def gate(
@@ -69,7 +74,7 @@ def judge(
             "those queries are left out. To decide: ragpin migrate"
         )
     if part != "retrieval":
-        verdict.warnings += [*project.params.self_judging(), *calibration_warnings(project)]
+        verdict.warnings += [*project.params.self_judging(), *_calibration_warnings(project)]
     shown = current.only(part)
     changed = what_changed(base, verdict, shown)
     if placing:
@@ -85,3 +90,19 @@ def needs_decisions(placing: "Placing", with_text: bool, part: Part | None) -> G
         f"line below into the eval set in place of its query's, or run: ragpin migrate"
     )
     return replace(cannot_judge(obstacle), part=part, decisions=decisions)
+
+
+def _calibration_warnings(project: Project) -> Iterator[str]:
+    """Yield a warning if the judge's last calibration is missing, failed or old."""
+    if project.params.judge.kind == "none":
+        return
+    from ragpin.answers.judges import judge_identity
+
+    judge = judge_identity(project.params.judge)
+    entries = [row for row in read_kept(project.calibrations, Calibration) if row.judge == judge]
+    if not entries:
+        yield "The judge is uncalibrated. Check it against people's scores: ragpin calibrate FILE"
+    elif not entries[-1].passed:
+        yield f"The judge failed its calibration of {entries[-1].date}."
+    elif (days := (datetime.now(UTC).date() - entries[-1].date).days) > MOST_DAYS_UNCALIBRATED:
+        yield f"The judge was last calibrated {days} days ago. Again: ragpin calibrate FILE"

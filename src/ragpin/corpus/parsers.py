@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,6 +107,8 @@ def _parse_rich(paths: list[Path], open_cache: OpenCache) -> Iterator[str]:
 
 def _method() -> str:
     """Hash the parsers' code and libraries, so that a better parser meets no old text."""
+    from importlib import metadata
+
     code = [Path(__file__).with_name(name).read_text("utf-8") for name in ("parsers.py", "html.py")]
     return digest([code, [metadata.version(name) for name in _LIBRARIES]])
 
