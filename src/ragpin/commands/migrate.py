@@ -22,6 +22,9 @@ from ragpin.project.transaction import Transaction
 from ragpin.report import record
 from ragpin.text.digest import digest
 
+_BASES: dict[tuple[Path, str | None], Migration] = {}
+"""The labels of a project at a commit. The review page needs them for every decision."""
+
 
 class Migrator:
     """A migration on disk. It reads the labels' files once, and writes them at each decision."""
@@ -135,6 +138,9 @@ def _by_way_of_the_base(runner: Runner, migration: Migration) -> Migration | Non
     if outcomes <= {"unchanged", "rechunked", "removed"}:
         return None
     with suppress(UserError), base_of(runner, None) as base:
-        if base.corpus_change and base.migration:
-            return by_way_of(base.migration, migration)
+        key = runner.project.root.resolve(), base.commit
+        if key not in _BASES and base.corpus_change and base.migration:
+            _BASES[key] = base.migration
+        if key in _BASES:
+            return by_way_of(_BASES[key], migration)
     return None
