@@ -31,6 +31,15 @@ def _committed(_environment, tmp_path_factory):
     return project.root
 
 
+@pytest.fixture(scope="session")
+def example(_environment, tmp_path_factory):
+    """The folder of the bundled example, committed on main. Tests work on a copy."""
+    project = Repo(tmp_path_factory.mktemp("example"))
+    project.ragpin("init", "--example")
+    project.commit()
+    return project.root
+
+
 @pytest.fixture
 def repo(_committed, tmp_path):
     """A project over `facts()`, committed on main, with a branch checked out."""

@@ -14,6 +14,15 @@ class Unreachable(UserError):
 
 
 @contextmanager
+def prefixed(failure: str) -> Iterator[None]:
+    """Begin the message of an error in this block by saying what failed."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{failure}: {error}") from None
+
+
+@contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into advice to install this extra."""
     try:

@@ -245,7 +245,7 @@ def test_add_locks_its_own_query_and_accepts_nothing_else(repo):
         "tags": ["support"],
         "evidence": evidence,
     }
-    assert added in {it.get("id") for it in read_jsonl(repo / "evals/labels.lock.jsonl")}
+    assert added in {row.get("id") for row in read_jsonl(repo / "evals/labels.lock.jsonl")}
     assert set(outcomes(repo)) == {"q1"}
 
     before = repo.files()

@@ -11,17 +11,9 @@ from support import Forge, Repo, write_files
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def _example(tmp_path_factory):
-    repo = Repo(tmp_path_factory.mktemp("example"))
-    repo.ragpin("init", "--example")
-    repo.commit()
-    return repo.root
-
-
 @pytest.fixture
-def forge(_example, tmp_path):
-    return Forge(Repo(shutil.copytree(_example, tmp_path / "project")))
+def forge(example, tmp_path):
+    return Forge(Repo(shutil.copytree(example, tmp_path / "project")))
 
 
 def pages(repo):

@@ -21,14 +21,6 @@ def commands(page):
     return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE))
 
 
-@pytest.fixture(scope="module")
-def example(tmp_path_factory):
-    repo = Repo(tmp_path_factory.mktemp("example"))
-    repo.ragpin("init", "--example")
-    repo.commit()
-    return repo.root
-
-
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_run(page, example, tmp_path):
     if "ragpin init demo" not in commands(page):

@@ -21,10 +21,12 @@ def test_it_sees_a_changed_number_an_added_not_and_another_topic():
         "Audit logs are not kept for 90 days.",
         "Bananas ripen faster in a paper bag.",
     ]
-    cases = [Case("q", "How long are audit logs kept?", [CONTEXT], it) for it in answers]
+    cases = [Case("q", "How long are audit logs kept?", [CONTEXT], text) for text in answers]
     scores = judge_locally(cases, None, Cache(None))
-    assert [it["faithfulness"].score >= GOOD for it in scores] == [True, True, False, False, False]
-    assert [it["relevance"].score >= GOOD for it in scores] == [True, True, True, True, False]
+    faithful = [judged["faithfulness"].score >= GOOD for judged in scores]
+    relevant = [judged["relevance"].score >= GOOD for judged in scores]
+    assert faithful == [True, True, False, False, False]
+    assert relevant == [True, True, True, True, False]
     assert "30 is not in the context" in scores[2]["faithfulness"].reason
 
 

@@ -14,7 +14,7 @@ from ragpin.adapters.processes import Child, OneShot, Resident
 from ragpin.adapters.requests import Home, Memory, Request
 from ragpin.calls.pool import call_all
 from ragpin.calls.settings import CallSettings
-from ragpin.errors import UserError
+from ragpin.errors import UserError, prefixed
 from ragpin.formats.cache import Cache
 from ragpin.text.digest import digest
 from ragpin.text.wording import excerpt
@@ -38,13 +38,13 @@ def ask_all(
     keys = [digest([identity, request.fields]) for request in requests]
 
     def read_reply(request: Request, reply: str) -> T:
-        with _naming(request):
+        with prefixed(request.failure):
             return read(_parse(reply, settings.field))
 
     with _connection(settings, home) as send:
 
         def call(request: Request) -> str:
-            with _naming(request):
+            with prefixed(request.failure):
                 return send(request)
 
         by_key = dict(zip(keys, requests, strict=True))
@@ -52,14 +52,6 @@ def ask_all(
     if settings.version is None:
         cache.forget(keys)
     return [cast(T, results[key]) for key in keys]
-
-
-@contextmanager
-def _naming(request: Request) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{request.failure}: {error}") from None
 
 
 @contextmanager

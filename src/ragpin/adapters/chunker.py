@@ -14,7 +14,7 @@ from typing import Any
 
 from ragpin.adapters.requests import Home
 from ragpin.corpus.readers import Corpus
-from ragpin.errors import UserError
+from ragpin.errors import UserError, prefixed
 from ragpin.locate.pieces import locate_pieces
 from ragpin.progress import track
 from ragpin.text.fold import Span
@@ -77,12 +77,11 @@ def _text_of(piece: Any) -> str:
 
 @contextmanager
 def _as_bad_input(failure: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{failure}: {error}") from None
-    except (Exception, SystemExit) as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        raise UserError(
-            f"{failure}: {error!r} at {frame.filename}:{frame.lineno}. Fix it."
-        ) from None
+    with prefixed(failure):
+        try:
+            yield
+        except UserError:
+            raise
+        except (Exception, SystemExit) as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            raise UserError(f"{error!r} at {frame.filename}:{frame.lineno}. Fix it.") from None

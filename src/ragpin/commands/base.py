@@ -155,10 +155,7 @@ def _commit_of(project: Project, revision: str) -> str | None:
     git, branch = project.git, revision.removeprefix("origin/")
     commit = git.commit(revision)
     if commit is None and git.branch() != revision:
-        if git.top() is None:
-            raise UserError(
-                "This folder is in no Git repository that Git will open. See: git status"
-            )
+        git.refuse_if_no_repository()
         raise UserError(
             f"Git does not know the revision {revision!r}. Check the name, or fetch it: "
             f"git fetch --depth 1 origin +refs/heads/{branch}:refs/remotes/origin/{branch}"

@@ -16,7 +16,7 @@ from ragpin.text.wording import some
 
 class Placing(NamedTuple):
     migration: Migration
-    """From the base to the change."""
+    """This migration leads from the base to the change."""
     inherited: set[str]
     """The queries with a label that is open on the base too. They are no fault of this change."""
 

@@ -11,7 +11,7 @@ its own gate only by pinning a new baseline.
 It is a regression (exit 1) when:
 
 - a gated measure falls past `max_drop` against a binding reference (`comparison` has the details);
-- it does so against the nearest one once removed and relabelled queries count as 0; or
+- it does so against the nearest one once removed, relabelled and reworded queries count as 0; or
 - a measure's mean over the eval set is under its floor.
 
 The gate cannot judge (exit 2), whatever else it found, when:
@@ -20,7 +20,7 @@ The gate cannot judge (exit 2), whatever else it found, when:
   or a gated measure is missing;
 - over a fifth of the base's documents are gone and no new baseline is pinned, or over a fifth of
   the nearest reference's generated queries are gone;
-- the change removes or relabels queries, and too many have gone since the baseline;
+- the change removes, relabels or rewords queries, and too many have gone since the baseline;
 - a floor's measure has no value; or
 - nothing at all could be checked, unless only answers were asked for and none is gated.
 

@@ -55,15 +55,19 @@ class Migration:
 
     def disagreements(self, other: "Migration") -> list[tuple[Resolution, Resolution]]:
         """Pair the labels that another view of the same queries does not settle in one place."""
-        ours, theirs = ([one for one in view.resolutions if one.query] for view in (self, other))
-        pairs = zip(ours, theirs, strict=True)
-        return [(own, its) for own, its in pairs if own.open or own.place != its.place]
+        pairs = zip(self._of_labels(), other._of_labels(), strict=True)
+        return [(ours, theirs) for ours, theirs in pairs if ours.open or ours.place != theirs.place]
 
     def defer_to(self, other: "Migration") -> None:
         """Take the findings of a better informed view, where the two disagree."""
-        for own, its in self.disagreements(other):
-            own.anchor = own.anchor or its.anchor
-            own.finding = its.finding if its.open else replace(its.finding, outcome="moved")
+        for ours, theirs in self.disagreements(other):
+            ours.anchor = ours.anchor or theirs.anchor
+            finding = theirs.finding
+            ours.finding = finding if theirs.open else replace(finding, outcome="moved")
+
+    def _of_labels(self) -> list[Resolution]:
+        """Return the resolutions in the eval set's order, without those of removed labels."""
+        return [resolution for resolution in self.resolutions if resolution.query]
 
     @property
     def is_recut(self) -> bool:

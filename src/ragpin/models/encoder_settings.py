@@ -8,6 +8,7 @@ from ragpin.calls.keys import KeyName, Url
 
 MINILM = "all-MiniLM-L6-v2"
 DEFAULT_MODEL = f"Xenova/{MINILM}"
+WEIGHTS = "**/model.onnx"
 
 # The names are those of sentence-transformers.
 Pooling = Literal["mean", "cls", "lasttoken", "max", "weightedmean", "mean_sqrt_len_tokens"]

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from ragpin.errors import UserError
-from ragpin.models.encoder_settings import DEFAULT_MODEL, EmbeddingSettings
+from ragpin.models.encoder_settings import DEFAULT_MODEL, WEIGHTS, EmbeddingSettings
 from ragpin.models.hub import model_folder
-from ragpin.models.onnx_model import WEIGHTS, OnnxModel, Vectors
+from ragpin.models.onnx_model import OnnxModel, Vectors
 from ragpin.models.recipe import read_recipe
 from ragpin.models.settings import CHARS_PER_TOKEN, key_name
 from ragpin.text.digest import digest

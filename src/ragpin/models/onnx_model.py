@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ragpin.errors import UserError, needs_extra
-from ragpin.models.encoder_settings import Pooling
+from ragpin.models.encoder_settings import WEIGHTS, Pooling
 from ragpin.models.recipe import ELSEWHERE, Recipe
 
 Vectors = NDArray[np.float32]
 
-WEIGHTS = "**/model.onnx"
 # An export with this output includes the pooling and every module after it.
 _FINISHED = "sentence_embedding"
 _PER_TOKEN = ("last_hidden_state", "token_embeddings")

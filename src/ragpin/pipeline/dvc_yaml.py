@@ -26,9 +26,8 @@ _ADDED_BY_A_STAGE = re.compile(r"(?m)^.*# added by ragpin;.*\n")
 def refuse_if_misdescribed(project: Project, name: str) -> None:
     """DVC would skip a stage whose dependency it does not know, and keep stale outputs."""
     table = stages(project)
-    written = (parse_yaml(read_text(project.pipeline), project.pipeline).get("stages") or {}).get(
-        name
-    )
+    document = parse_yaml(read_text(project.pipeline), project.pipeline)
+    written = (document.get("stages") or {}).get(name)
     if written is None and table[name] not in needed(table):
         return
     wanted, written = _entry(table[name]), written or {}

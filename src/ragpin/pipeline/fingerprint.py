@@ -38,9 +38,7 @@ def outdated(saved: Fingerprint, expected: Fingerprint) -> list[str]:
 def path_digest(project: Project, param: str, name: str) -> str:
     """Hash the file or the folder that a param names."""
     if name not in project.digests:
-        path = project.root / name
-        if not path.exists():
-            raise UserError(f"params.yaml: {param} names {name}, which does not exist. Correct it.")
+        path = project.named_path(param, name)
         project.digests[name] = file_digest(path) if path.is_file() else _folder(project, path)
     return project.digests[name]
 

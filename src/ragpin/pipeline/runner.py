@@ -1,4 +1,4 @@
-"""Gives any stage's output: for the workspace, for a commit, or for either with other params.
+"""The runner gives any stage's output: for the workspace or a commit, with any params.
 
 An output is taken from memory, or from its file, or else computed. What decides is its expected
 fingerprint, which is worked out from the table without running its stage. Only the cheap outputs
@@ -34,7 +34,7 @@ Memo = dict[Output[Any], tuple[Fingerprint, Made]]
 
 
 class Runner:
-    """It writes nothing but caches, unless it is told to `save` or to `recompute`."""
+    """A runner writes nothing but caches, unless it is told to `save` or to `recompute`."""
 
     def __init__(self, project: Project, memo: Memo | None = None) -> None:
         self.project = project

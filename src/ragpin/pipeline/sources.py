@@ -10,6 +10,7 @@ import msgspec
 
 from ragpin.errors import UserError
 from ragpin.labels.evalset import content_digest
+from ragpin.models.encoder_settings import WEIGHTS
 from ragpin.pipeline.fingerprint import path_digest
 from ragpin.pipeline.stage import Fingerprint, Source
 from ragpin.project.label_lock import require_lock
@@ -84,7 +85,7 @@ def _revision(project: Project) -> Fingerprint:
 
     index = project.params.index
     with suppress(UserError):
-        if folder := cached_folder(index.model_name, index.revision, "**/model.onnx"):
+        if folder := cached_folder(index.model_name, index.revision, WEIGHTS):
             return {"model revision": folder.name}
     return {}
 

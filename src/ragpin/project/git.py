@@ -53,6 +53,12 @@ class Git:
         content = self.run("cat-file", "blob", f"{commit}:./{relative}")
         return content and content.replace(b"\r\n", b"\n")
 
+    def refuse_if_no_repository(self) -> None:
+        if self.top() is None:
+            raise UserError(
+                "This folder is in no Git repository that Git will open. See: git status"
+            )
+
     def visible_files(self, path: Path) -> list[Path]:
         """List the files below `path` that Git tracks or would track."""
         relative = os.path.relpath(path, self.folder)
@@ -62,7 +68,7 @@ class Git:
     def ignored(self, paths: list[Path]) -> list[Path]:
         names = b"\0".join(os.fsencode(os.path.relpath(path, self.folder)) for path in paths)
         listed = self.run("check-ignore", "-z", "--stdin", stdin=names) or b""
-        return [self.folder / os.fsdecode(name) for name in listed.split(b"\0") if name]
+        return [self.folder / name for name in _names(listed)]
 
     def ignored_beside_tracked(self) -> set[str]:
         """Return the ignored files below this folder, or none where Git sees no document there."""
@@ -82,7 +88,7 @@ class Git:
 
     def _list(self, *options: str) -> list[str]:
         listed = self.run("ls-files", "-z", *options) or b""
-        return [os.fsdecode(name) for name in listed.split(b"\0") if name]
+        return _names(listed)
 
     def provide(self, paths: list[Path]) -> None:
         """Make sure that these paths are on disk, as in a workspace they are."""
@@ -135,5 +141,10 @@ class Git:
         """Name the files below `path` that differ from a commit, or are new."""
         relative = os.path.relpath(path, self.folder)
         diff = self.run("diff", "-z", "--name-only", "--no-renames", commit, "--", relative) or b""
-        changed = [os.fsdecode(name) for name in diff.split(b"\0") if name]
+        changed = _names(diff)
         return changed + self._list("--others", "--exclude-standard", "--", relative)
+
+
+def _names(listed: bytes) -> list[str]:
+    """Split the output of a command that was given `-z`."""
+    return [os.fsdecode(name) for name in listed.split(b"\0") if name]

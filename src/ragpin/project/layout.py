@@ -52,7 +52,7 @@ class Project:
         self.unreached: set[str] = set()
         """Why optional models could not be asked."""
         self.travelled_lock: Lock | None = None
-        """Takes the place of the lock file, once that was carried forward to a base."""
+        """This takes the place of the lock file, once that was carried forward to a base."""
         self.reuses_own_replies = True
         """Whether earlier replies of a team's own code may stand in for running it."""
         self.digests: dict[str, str] = {}
@@ -118,6 +118,12 @@ class Project:
         if not (folder / ".gitignore").exists():
             write(folder / ".gitignore", "*\n")
         return folder
+
+    def named_path(self, param: str, name: str) -> Path:
+        """Return the file or the folder that a param names, which must exist."""
+        if not (path := self.root / name).exists():
+            raise UserError(f"params.yaml: {param} names {name}, which does not exist. Correct it.")
+        return path
 
     def embeddings(self) -> Cache:
         return Cache(self.scratch() / "embeddings.sqlite")

@@ -1,12 +1,11 @@
 """Unjudged hits that pushed a query's evidence down. They may be better answers."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from ragpin.commands.base import base_of
 from ragpin.errors import UserError
 from ragpin.labels.evalset import Query
-from ragpin.labels.outcomes import Resolution
+from ragpin.labels.migration import Migration
 from ragpin.locate.place import Place
 from ragpin.pipeline.runner import Runner
 from ragpin.pipeline.stages.labels import resolver_of
@@ -44,7 +43,8 @@ def disputes(runner: Runner, revision: str | None) -> list[Dispute]:
         gated = [name for name in project.params.gate.measures if name in in_both]
         if loss := sum(max(then.measures[name] - now.measures[name], 0) for name in gated):
             fallen.append((query, now, round(loss, 3)))
-    resolutions = _resolutions(runner, [query for query, _, _ in fallen])
+    labelled, lock = [query for query, _, _ in fallen], read_lock(project)
+    resolutions = Migration(resolver_of(runner), labelled, lock, project.params.chunk).by_query
     disputed = []
     for query, now, loss in fallen:
         placed = [(found.label, found.place) for found in resolutions[query.id] if found.place]
@@ -57,14 +57,6 @@ def disputes(runner: Runner, revision: str | None) -> list[Dispute]:
             if not any(_touches(hit, place) for _, place in placed):
                 disputed.append(Dispute(query, expected, hit, rank, loss))
     return sorted(disputed, key=lambda dispute: (-dispute.loss / dispute.rank, dispute.query.id))
-
-
-def _resolutions(runner: Runner, queries: list[Query]) -> dict[str, list[Resolution]]:
-    by_query = defaultdict(list)
-    for resolution in resolver_of(runner).resolve(queries, read_lock(runner.project)):
-        if resolution.query:
-            by_query[resolution.query_id].append(resolution)
-    return by_query
 
 
 def _touches(hit: Place, label: Place) -> bool:

@@ -25,6 +25,7 @@ from ragpin.labels.outcomes import Resolution
 from ragpin.measures.names import JUDGED
 from ragpin.pipeline.lookups import keep_generated
 from ragpin.pipeline.runner import Runner
+from ragpin.pipeline.sources import withheld
 from ragpin.pipeline.stages.answer import CASES
 from ragpin.pipeline.stages.labels import resolver_of
 from ragpin.pipeline.stages.snapshot import SNAPSHOT
@@ -34,7 +35,6 @@ from ragpin.project.transaction import Transaction
 from ragpin.report.labels import old_sentence, option
 from ragpin.review.disputes import Dispute, disputes
 from ragpin.review.passages import Selection, around, hit_passage, label_at
-from ragpin.synth.withheld import withheld_ids
 from ragpin.text.digest import digest
 from ragpin.text.words import words
 
@@ -208,8 +208,7 @@ class GeneratedQueue(Queue[Query]):
     """Generated queries, to be moved into the eval set or rejected."""
 
     def waiting(self) -> dict[str, Query]:
-        project = self.runner.project
-        done = withheld_ids(project.labelled, read_kept(project.rejected, dict))
+        done = withheld(self.runner.project)
         return {query.id: query for query in keep_generated(self.runner) if query.id not in done}
 
     def show(self, query: Query) -> Row:

@@ -69,14 +69,15 @@ def answers_to(inputs: Inputs, cases: list[Case]) -> list[Answer]:
     project, settings = inputs.project, inputs.project.params.answer
     may_reuse = settings.is_own and project.reuses_own_replies and not settings.is_live
     stored = stored_rows(project, ROWS, Answer) if may_reuse or settings.kind == "llm" else []
+    source = source_of(inputs)
     if settings.is_own:
         home, memory = home_of(project, "answer"), memory_of(inputs, "answer")
         ask = partial(answerers.ask_own, settings, home, memory)
     elif settings.kind == "llm":
-        ask = partial(answerers.ask_model, project.client("answer"), source_of(inputs))
+        ask = partial(answerers.ask_model, project.client("answer"), source)
     else:
         ask = partial(answerers.ask_extractor)
-    keys = answerers.answer_keys(cases, settings, source_of(inputs))
+    keys = answerers.answer_keys(cases, settings, source)
     return answerers.answer_all(cases, keys, ask, stored)
 
 

@@ -14,7 +14,6 @@ import xxhash
 from ragpin.adapters.requests import Home, Memory
 from ragpin.calls.settings import CallSettings, Paths, as_list
 from ragpin.corpus.settings import ChunkSettings
-from ragpin.errors import UserError
 from ragpin.formats.files import write
 from ragpin.pipeline import sources
 from ragpin.pipeline.stage import File, Fingerprint, Inputs, Output, Outputs
@@ -75,11 +74,9 @@ def run(inputs: Inputs) -> Outputs:
         if not outputs:
             continue
         settings = getattr(project.params, section)
-        for name in as_list(settings.code):
-            if not (project.origin or (project.root / name).exists()):
-                raise UserError(
-                    f"params.yaml: code names {name}, which does not exist. Correct it."
-                )
+        if project.origin is None:  # a commit's files are not all on disk yet
+            for name in as_list(settings.code):
+                project.named_path("code", name)
         state = beyond_git(project.origin or project, settings)
         folders = tuple(
             f"{project.relative(project.root / name)}/" for name in as_list(settings.code)
@@ -136,8 +133,7 @@ def memory_of(inputs: Inputs, name: str) -> Memory | None:
 
 def _repository(project: Project) -> State:
     """Other ragpin projects' outputs are left out too, or two would outdate each other in turn."""
-    if project.git.top() is None:
-        raise UserError("This folder is in no Git repository that Git will open. See: git status")
+    project.git.refuse_if_no_repository()
     ids = project.git.object_ids()
     roots = {"", *(name.removesuffix(LOCK) for name in ids if name.endswith(f"/{LOCK}"))}
     ours = tuple(root + name for root in roots for name in _OURS)

@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from ragpin.calls.settings import as_list
+from ragpin.calls.settings import ADDRESSES, as_list
 from ragpin.project.layout import Project
 from ragpin.project.requirements import REQUIREMENTS
 
@@ -34,7 +34,7 @@ def install_commands(project: Project, top: Path) -> list[str]:
     sections = [
         settings
         for settings in (params.chunk, params.retriever, params.answer)
-        if settings.kind in ("python", "command", "http")
+        if settings.kind in ADDRESSES
     ]
     # The application is the nearest one at or above the project, and any that `code` names.
     starts = [root / name for settings in sections for name in as_list(settings.code)]
